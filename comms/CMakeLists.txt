@@ -1,0 +1,2 @@
+latke_library(comms halo.cpp halo_plan.cpp runtime.cpp tally.cpp)
+target_link_libraries(latke_comms PUBLIC latke::core)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <sstream>
+#include <stdexcept>
+#include <string>
+
+namespace latke {
+
+template <class... Parts>
+std::string text(const Parts&... parts) {
+  std::ostringstream out;
+  (out << ... << parts);
+  return out.str();
+}
+
+/// What the library throws. A collective call throws it on all ranks or on none.
+class Error : public std::runtime_error {
+ public:
+  template <class... Parts>
+  explicit Error(const std::string& first, const Parts&... rest)
+      : std::runtime_error(text(first, rest...)) {}
+};
+
+/// Runs `work`, and puts `subject`, such as a file's name, before the message of its Error.
+template <class Work>
+auto naming(const std::string& subject, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    throw Error(subject, ": ", error.what());
+  }
+}
+
+/// Writes numbers as in "8x8x8x16".
+template <class Numbers>
+std::string join(const Numbers& numbers, const char* separator = "x") {
+  std::string joined;
+  for (const auto& number : numbers) joined += text(joined.empty() ? "" : separator, number);
+  return joined;
+}
+
+}  // namespace latke

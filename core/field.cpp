@@ -1,0 +1,102 @@
+#include <latke/core/field.hpp>
+
+#include <latke/core/memory.hpp>
+
+namespace latke {
+namespace {
+
+/// Before and after the blocks, for the unaligned loads that shift a pack along x.
+constexpr Index slack_words = on_gpu ? 0 : 64 / sizeof(float);
+
+template <class To, class From>
+void copy_sites(const FieldData<To>& to, const FieldData<const From>& from) {
+  constexpr int width = std::min(pack_width<To>, pack_width<From>);
+  Box box{{}, to.layout.extent};
+  box.extent[0] = ceil_divide(box.extent[0], width);
+  for_each_index(
+      "latke::copy", box.volume(), KOKKOS_LAMBDA(Index item) {
+        Coordinates x = box.point(item);
+        x[0] *= width;
+        To* target = to.at_site(x);
+        const From* source = from.at_site(x);
+        for (int c = 0; c < to.reals; ++c) {
+          LATKE_INDEPENDENT
+          for (int lane = 0; lane < width; ++lane) {
+            target[to.offset(c) + lane] = static_cast<To>(source[from.offset(c) + lane]);
+          }
+        }
+      });
+}
+
+}  // namespace
+
+AnyField::AnyField(Geometry geometry, SiteFormat format)
+    : geometry_(std::move(geometry)),
+      format_(std::move(format)),
+      reals_(format_.reals()),
+      storage_(make_storage(0)) {}
+
+Index AnyField::stored_reals(const Layout& layout) const {
+  const Index lanes = with_real(*this, []<class Real>(Real) { return block_lanes<Real>; });
+  return round_up(layout.slots(), lanes) * reals_;
+}
+
+AnyField::Storage AnyField::make_storage(int halo_depth) const {
+  Coordinates ghosts{};
+  double bytes = format_.real_bytes * static_cast<double>(reals_);
+  for (int axis = 0; axis < geometry_.dimensions(); ++axis) {
+    // An axis shorter than the halo gets ghosts too, so that no index wraps twice.
+    const int extent = geometry_.extents()[axis];
+    if (geometry_.rank_grid()[axis] > 1 || extent < halo_depth) ghosts[axis] = halo_depth;
+    bytes *= geometry_.largest_local_box().extent[axis] + 2 * ghosts[axis];
+  }
+  if (bytes > 0x1p50) {
+    throw Error("not enough memory for a field on the ", join(geometry_.extents()),
+                " lattice: a rank needs over a petabyte");
+  }
+  Storage storage;
+  const int width = with_real(*this, []<class Real>(Real) { return pack_width<Real>; });
+  storage.layout = Layout(geometry_.local_box().extent, ghosts, width);
+  storage.capacity = halo_depth;
+  const Index words = stored_reals(storage.layout) * (format_.real_bytes / Index{sizeof(float)});
+  storage.words = allocate<float>(geometry_, "latke::Field", words + 2 * slack_words);
+  return storage;
+}
+
+void* AnyField::start() const { return storage_.words.data() + slack_words; }
+
+void AnyField::reserve_halo(int depth) const {
+  if (depth < 0 || depth > max_halo_depth) {
+    throw Error("a halo depth of ", depth, " is outside the limit of 0 to ", max_halo_depth);
+  }
+  if (depth <= storage_.capacity) return;
+  const auto extents = geometry_.extents();
+  if (geometry_.comm().size() == 1 && depth <= *std::min_element(extents.begin(), extents.end())) {
+    storage_.capacity = depth;
+    return;
+  }
+  Storage grown = make_storage(depth);
+  grown.exposed = storage_.exposed;
+  with_real(*this, [&]<class Real>(Real) {
+    auto* target = reinterpret_cast<Real*>(grown.words.data() + slack_words);
+    copy_sites(FieldData<Real>{target, reals_, grown.layout}, read<Real>());
+  });
+  fence();
+  storage_ = std::move(grown);
+}
+
+void require_alike(const AnyField& a, const AnyField& b, const std::string& caller) {
+  a.geometry().require_same(b.geometry(), caller);
+  if (a.reals() != b.reals()) {
+    throw Error(caller, ": the fields have ", a.reals(), " and ", b.reals(), " reals at a site");
+  }
+}
+
+void copy(AnyField& to, const AnyField& from) {
+  require_alike(to, from, "copy");
+  with_real(to, [&]<class To>(To) {
+    with_real(from, [&]<class From>(From) { copy_sites(to.write<To>(), from.read<From>()); });
+  });
+}
+
+}  // namespace latke

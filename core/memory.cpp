@@ -1,0 +1,106 @@
+#include <latke/core/memory.hpp>
+
+#include <latke/core/error.hpp>
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+#include <iomanip>
+#include <limits>
+
+namespace latke {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double unlimited = std::numeric_limits<double>::infinity();
+
+/// The number after the word `key`, or the file's first word if `key` is empty.
+double number_in(const fs::path& path, const std::string& key, double otherwise) {
+  std::ifstream file(path);
+  for (std::string word; word != key && file >> word;) {
+  }
+  double value = 0;
+  return file >> value ? value : otherwise;
+}
+
+/// Cached files do not count as used, because the kernel drops them before it kills.
+double control_group_headroom() {
+  double headroom = unlimited;
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    const bool unified = line.starts_with("0::");
+    if (!unified && line.find(":memory:") == std::string::npos) continue;
+    fs::path group = unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
+    for (const fs::path& part : fs::path(text('.', line.substr(line.find('/'))))) {
+      group /= part;
+      const double limit =
+          number_in(group / (unified ? "memory.max" : "memory.limit_in_bytes"), "", unlimited);
+      const double used = number_in(group / "memory.stat", unified ? "anon" : "total_rss", 0);
+      headroom = std::min(headroom, limit - used);
+    }
+  }
+  return headroom;
+}
+
+std::string gibibytes(double bytes) {
+  return text(std::setprecision(3), bytes / (1 << 30), " GiB");
+}
+
+}  // namespace
+
+double available_host_bytes() {
+  return std::min(1024 * number_in("/proc/meminfo", "MemAvailable:", unlimited),
+                  control_group_headroom());
+}
+
+namespace detail {
+
+void allocate_collectively(const Geometry& geometry, const std::string& label, double bytes,
+                           bool on_host, const std::function<void()>& allocate) {
+  constexpr double worth_checking = 1 << 25;
+  constexpr double beyond_any_machine = 0x1p50;
+  double node_bytes = bytes;
+  MPI_Allreduce(MPI_IN_PLACE, &node_bytes, 1, MPI_DOUBLE, MPI_SUM, geometry.node_comm().get());
+  const auto refuse = [&](const std::string& cause) {
+    throw Error("not enough ", on_host ? "" : "device ", "memory for ", label, " on the ",
+                join(geometry.extents()), " lattice: ", cause);
+  };
+  collectively(geometry.comm().get(), [&] {
+    if (bytes > beyond_any_machine) refuse(text("a rank needs ", gibibytes(bytes)));
+    if (!on_host || node_bytes < worth_checking) return;
+    const double available = available_host_bytes();
+    if (node_bytes > available) {
+      refuse(text("a node needs ", gibibytes(node_bytes), " and has ", gibibytes(available)));
+    }
+  });
+  collectively(geometry.comm().get(), [&] {
+    try {
+      allocate();
+    } catch (const std::exception&) {
+      refuse(text("a rank could not allocate ", gibibytes(bytes)));
+    }
+  });
+}
+
+void prefer_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] std::size_t bytes) {
+#if !LATKE_GPU && defined(MADV_HUGEPAGE)
+  constexpr std::size_t huge_page = 1 << 21;
+  if (std::align(huge_page, huge_page, start, bytes) != nullptr) {
+    madvise(start, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+  }
+#endif
+}
+
+void fill_with_zeros(void* start, std::size_t bytes) {
+  // In parallel, so that each page lies near the thread that will use it.
+  auto* words = static_cast<std::uint32_t*>(start);
+  for_each_index(
+      "latke::zero", static_cast<Index>(bytes / sizeof(*words)),
+      KOKKOS_LAMBDA(Index i) { words[i] = 0; });
+}
+
+}  // namespace detail
+}  // namespace latke

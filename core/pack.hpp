@@ -1,0 +1,200 @@
+// The number type of one work item: a SIMD vector of neighbouring sites on a CPU, a scalar on a
+// GPU. Latke is compiled without floating-point contraction and spells out each fused
+// multiply-add, so a site's bits do not depend on the lane, loop or kernel that computes it.
+#pragma once
+
+#include <latke/core/config.hpp>
+#include <latke/core/kokkos.hpp>
+
+#include <bit>
+#include <cmath>
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#if !LATKE_GPU && defined(__SSE2__)
+#include <immintrin.h>
+#endif
+
+namespace latke {
+
+template <class Real>
+inline constexpr int pack_width = on_gpu ? 1 : vector_bytes / static_cast<int>(sizeof(Real));
+
+namespace detail {
+
+template <class Scalar, int Width>
+struct VectorOf {
+  // NOLINTBEGIN(modernize-use-using): g++ drops these attributes from a dependent alias.
+  typedef Scalar Aligned __attribute__((vector_size(Width * sizeof(Scalar))));
+  typedef Scalar Unaligned __attribute__((vector_size(Width * sizeof(Scalar)), aligned(4)));
+  // NOLINTEND(modernize-use-using)
+};
+
+template <class Scalar>
+struct VectorOf<Scalar, 1> {
+  using Aligned = Scalar;
+  using Unaligned = Scalar;
+};
+
+template <class T>
+struct ElementOf {
+  using Type = std::remove_cvref_t<decltype(std::declval<T>()[0])>;
+};
+
+template <class T>
+requires std::is_arithmetic_v<T>
+struct ElementOf<T> {
+  using Type = T;
+};
+
+}  // namespace detail
+
+template <class Real>
+using Pack = typename detail::VectorOf<Real, pack_width<Real>>::Aligned;
+
+template <class T>
+using ScalarOf = typename detail::ElementOf<T>::Type;
+
+template <class T>
+inline constexpr int width_of = sizeof(T) / sizeof(ScalarOf<T>);
+
+template <class T>
+LATKE_INLINE T broadcast(double value) {
+  return static_cast<ScalarOf<T>>(value) - T{};
+}
+
+template <class T>
+LATKE_INLINE ScalarOf<T> lane_of(const T& pack, [[maybe_unused]] int lane) {
+  if constexpr (width_of<T> == 1) {
+    return pack;
+  } else {
+    return pack[lane];
+  }
+}
+
+template <class T>
+LATKE_INLINE void set_lane(T& pack, [[maybe_unused]] int lane, ScalarOf<T> value) {
+  if constexpr (width_of<T> == 1) {
+    pack = value;
+  } else {
+    pack[lane] = value;
+  }
+}
+
+/// 0, 1, 2 and so on, for comparisons that give lane masks.
+template <class T>
+LATKE_INLINE T lane_numbers() {
+  T numbers{};
+  LATKE_UNROLL
+  for (int lane = 0; lane < width_of<T>; ++lane) set_lane(numbers, lane, ScalarOf<T>(lane));
+  return numbers;
+}
+
+/// Whether a comparison holds in any lane.
+template <class Mask>
+LATKE_INLINE bool any(const Mask& mask) {
+#if !LATKE_GPU && defined(__AVX__)
+  if constexpr (sizeof(Mask) == 32) return _mm256_movemask_ps(std::bit_cast<__m256>(mask)) != 0;
+#endif
+#if !LATKE_GPU && defined(__AVX512F__)
+  if constexpr (sizeof(Mask) == 64) {
+    const auto bits = std::bit_cast<__m512i>(mask);
+    return _mm512_test_epi32_mask(bits, bits) != 0;
+  }
+#endif
+  bool found = false;
+  LATKE_UNROLL
+  for (int lane = 0; lane < width_of<Mask>; ++lane) found |= lane_of(mask, lane) != 0;
+  return found;
+}
+
+/// c + a b, or c - a b if `Sign` is negative. It rounds once wherever the hardware can.
+template <int Sign = 1, class T>
+LATKE_INLINE T fma(const T& a, const T& b, const T& c) {
+#if !LATKE_GPU && defined(__FMA__)
+  constexpr bool single = sizeof(ScalarOf<T>) == sizeof(float);
+  if constexpr (sizeof(T) == 32 && single) {
+    return Sign > 0 ? _mm256_fmadd_ps(a, b, c) : _mm256_fnmadd_ps(a, b, c);
+  } else if constexpr (sizeof(T) == 32) {
+    return Sign > 0 ? _mm256_fmadd_pd(a, b, c) : _mm256_fnmadd_pd(a, b, c);
+  } else if constexpr (sizeof(T) == 16 && single) {
+    return Sign > 0 ? _mm_fmadd_ps(a, b, c) : _mm_fnmadd_ps(a, b, c);
+  } else if constexpr (sizeof(T) == 16) {
+    return Sign > 0 ? _mm_fmadd_pd(a, b, c) : _mm_fnmadd_pd(a, b, c);
+  }
+#endif
+#if !LATKE_GPU && defined(__AVX512F__)
+  if constexpr (sizeof(T) == 64 && single) {
+    return Sign > 0 ? _mm512_fmadd_ps(a, b, c) : _mm512_fnmadd_ps(a, b, c);
+  } else if constexpr (sizeof(T) == 64) {
+    return Sign > 0 ? _mm512_fmadd_pd(a, b, c) : _mm512_fnmadd_pd(a, b, c);
+  }
+#endif
+#if LATKE_GPU || defined(__FMA__) || defined(__FP_FAST_FMA) || defined(__ARM_FEATURE_FMA)
+  T result{};
+  LATKE_UNROLL
+  for (int lane = 0; lane < width_of<T>; ++lane) {
+    const auto factor = Sign > 0 ? lane_of(a, lane) : -lane_of(a, lane);
+    set_lane(result, lane, std::fma(factor, lane_of(b, lane), lane_of(c, lane)));
+  }
+  return result;
+#else
+  return Sign > 0 ? c + a * b : c - a * b;
+#endif
+}
+
+template <class T>
+LATKE_INLINE T load_unaligned(const ScalarOf<T>* from) {
+  using Unaligned = typename detail::VectorOf<ScalarOf<T>, width_of<T>>::Unaligned;
+  return *reinterpret_cast<const Unaligned*>(from);
+}
+
+/// As many reals as a pack of doubles holds, widened.
+template <class Real>
+LATKE_INLINE Pack<double> load_widened(const Real* from) {
+#if LATKE_GPU
+  return *from;
+#else
+#ifdef __AVX__  // g++ 12 converts each half apart
+  if constexpr (sizeof(Real) == 4 && vector_bytes == 32) return _mm256_cvtps_pd(_mm_loadu_ps(from));
+#endif
+  using Narrow = typename detail::VectorOf<Real, pack_width<double>>::Aligned;
+  return __builtin_convertvector(load_unaligned<Narrow>(from), Pack<double>);
+#endif
+}
+
+/// A store that bypasses the caches and so does not first read what it overwrites. The thread
+/// must call `finish_streaming` before its kernel ends.
+template <class T>
+LATKE_INLINE void store_streaming(T* to, const T& value) {
+#if !LATKE_GPU && defined(__AVX__)
+  if constexpr (sizeof(T) == 32) {
+    return _mm256_stream_ps(reinterpret_cast<float*>(to), std::bit_cast<__m256>(value));
+  }
+#endif
+#if !LATKE_GPU && defined(__AVX512F__)
+  if constexpr (sizeof(T) == 64) {
+    return _mm512_stream_ps(reinterpret_cast<float*>(to), std::bit_cast<__m512>(value));
+  }
+#endif
+  *to = value;
+}
+
+LATKE_INLINE void finish_streaming() {
+#if !LATKE_GPU && defined(__AVX__)
+  _mm_sfence();
+#endif
+}
+
+/// Asks a CPU to fetch a stretch of memory. The address need not be valid.
+LATKE_INLINE void prefetch([[maybe_unused]] const void* start, [[maybe_unused]] int bytes) {
+#if !LATKE_GPU
+  for (int offset = 0; offset < bytes; offset += 64) {
+    __builtin_prefetch(static_cast<const char*>(start) + offset);
+  }
+#endif
+}
+
+}  // namespace latke

@@ -1,0 +1,25 @@
+latke_library(kernels
+  arithmetic.cpp inner_product.cpp reduce.cpp site_arguments.cpp site_loop.cpp spatial_sum.cpp
+  su3_multiply.cpp vector_set.cpp
+  detail/gemm.cpp detail/reducer.cpp detail/slice_products.cpp
+  gauge/action.cpp gauge/flow.cpp gauge/flow_scales.cpp gauge/gauge_field.cpp
+  gauge/kinetic_energy.cpp gauge/path_table.cpp gauge/polyakov.cpp gauge/steps.cpp
+  gauge/detail/hop_program.cpp)
+target_link_libraries(latke_kernels PUBLIC latke::comms PRIVATE Kokkos::kokkoskernels)
+if(Kokkos_ENABLE_CUDA)
+  target_link_libraries(latke_kernels PRIVATE CUDA::cublas)
+  target_compile_definitions(latke_kernels PRIVATE __NV_NO_VECTOR_DEPRECATION_DIAG)
+endif()
+
+# The heavy kernels are compiled apart for each precision and link storage, so that they build in
+# parallel and in little memory.
+foreach(real float double)
+  foreach(rows 2 3)
+    set(variant latke_gauge_${real}_${rows})
+    add_library(${variant} OBJECT gauge/force.cpp gauge/observables.cpp)
+    latke_warnings(${variant})
+    target_compile_definitions(${variant} PRIVATE LATKE_REAL=${real} LATKE_ROWS=${rows})
+    target_link_libraries(${variant} PRIVATE latke::comms)
+    target_sources(latke_kernels PRIVATE $<TARGET_OBJECTS:${variant}>)
+  endforeach()
+endforeach()

@@ -1,0 +1,119 @@
+// The site loop on a CPU. An item is a piece of a row along x, walked in steps of one pack.
+#pragma once
+
+#include <latke/kernels/detail/site_visitor.hpp>
+
+namespace latke::detail {
+
+template <class Visitor>
+class SiteSweep {
+  static constexpr std::size_t n = Visitor::outputs;
+  static constexpr int step = Visitor::step;
+  static constexpr int dimensions = Visitor::dimensions;
+  static constexpr int piece_steps = 2048 / step;
+  static constexpr int batch_packs = 8;
+  static constexpr int batch_sites = batch_packs * pack_width<double>;
+
+ public:
+  using Shape = Teams<>;
+
+  SiteSweep(const Visitor& visitor, const Patch& patch, int row_sites, int depth)
+      : visitor_(visitor), patch_(patch), pieces_(patch.box), row_sites_(row_sites), depth_(depth) {
+    pieces_.first[0] = 0;
+    pieces_.extent[0] = ceil_divide(patch.box.extent[0], piece_steps);
+  }
+
+  Index items() const { return pieces_.volume(); }
+
+  void launch(const std::string& label) const {
+    const Index parts = std::min<Index>(Exec().concurrency(), items());
+    for_each_index(label, parts, [sweep = *this, parts](Index part) {
+      std::array<Accumulator, n> none;
+      sweep(0, {sweep.items() * part / parts, sweep.items() * (part + 1) / parts, 1}, none);
+    });
+  }
+
+  LATKE_FLATTEN void operator()(int /*group*/, const Items& items,
+                                std::array<Accumulator, n>& accumulators) const {
+    // A local copy, which the function's stores cannot alias.
+    const SiteSweep self = *this;
+    Batch batch;
+    int filled = 0;
+    Coordinates piece = pieces_.point<dimensions>(items.first);
+    for (Index item = items.first; item < items.end; ++item) {
+      self.visit_piece(piece, batch, filled, accumulators);
+      for (int axis = 0; axis < dimensions; ++axis) {
+        if (++piece[axis] < pieces_.first[axis] + pieces_.extent[axis]) break;
+        piece[axis] = pieces_.first[axis];
+      }
+    }
+    pad(batch, filled, batch_sites);
+    flush(batch, accumulators);
+  }
+
+ private:
+  /// Outputs wait here, so that the loop over sites is free of the accumulators' branches.
+  struct alignas(vector_bytes) Batch {
+    std::array<std::array<double, batch_sites>, n> outputs;
+  };
+
+  LATKE_INLINE void pad(Batch& batch, int first, int end) const {
+    for (std::size_t k = 0; k != n; ++k) {
+      for (int i = first; i < end; ++i) batch.outputs[k][i] = neutral(visitor_.operations[k]);
+    }
+  }
+
+  LATKE_INLINE void flush(const Batch& batch, std::array<Accumulator, n>& accumulators) const {
+    LATKE_NO_UNROLL
+    for (std::size_t k = 0; k != n; ++k) {
+      std::array<Pack<double>, batch_packs> terms;
+      LATKE_UNROLL
+      for (int i = 0; i < batch_packs; ++i) {
+        terms[i] = load_widened(&batch.outputs[k][i * pack_width<double>]);
+      }
+      accumulators[k].add(visitor_.operations[k], terms);
+    }
+  }
+
+  LATKE_INLINE void visit_site(const Cursor& at, Batch& batch, int filled) const {
+    auto values = visitor_.fetch(at);
+    const Outputs<n> out = visitor_.call(values);
+    visitor_.commit(at, values);
+    LATKE_UNROLL
+    for (std::size_t k = 0; k != n; ++k) batch.outputs[k][filled + at.lane] = out[k];
+  }
+
+  LATKE_INLINE void visit_piece(const Coordinates& piece, Batch& batch, int& filled,
+                                std::array<Accumulator, n>& accumulators) const {
+    Coordinates x{};
+    LATKE_UNROLL
+    for (int axis = 1; axis < dimensions; ++axis) x[axis] = patch_.wrapped(axis, piece[axis]);
+    const int first = piece[0] * piece_steps;
+    const int end = std::min(first + piece_steps, patch_.box.extent[0]);
+    for (int i = first; i < end; ++i) {
+      x[0] = patch_.wrapped(0, patch_.box.first[0] + i) * step;
+      if (x[0] >= depth_ && x[0] + step + depth_ <= row_sites_) {
+        LATKE_INDEPENDENT
+        LATKE_NO_UNROLL
+        for (int lane = 0; lane < step; ++lane) visit_site({x, lane, step}, batch, filled);
+      } else {
+        const int sites = std::min(step, row_sites_ - x[0]);
+        LATKE_NO_UNROLL
+        for (int lane = 0; lane < sites; ++lane) visit_site({x, lane, 0}, batch, filled);
+        pad(batch, filled + sites, filled + step);
+      }
+      if (n > 0 && (filled += step) == batch_sites) {
+        flush(batch, accumulators);
+        filled = 0;
+      }
+    }
+  }
+
+  Visitor visitor_;
+  Patch patch_;
+  Box pieces_;
+  int row_sites_;
+  int depth_;
+};
+
+}  // namespace latke::detail

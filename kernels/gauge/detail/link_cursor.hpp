@@ -1,0 +1,144 @@
+// Reads the links around one pack of sites.
+#pragma once
+
+#include <latke/core/field.hpp>
+#include <latke/core/su3.hpp>
+
+namespace latke::detail {
+
+/// Element `index` of a small array. On a GPU a run-time index would move the array to memory.
+LATKE_INLINE int pick(const std::array<int, 4>& values, int index) {
+  if constexpr (!on_gpu) return values[index];
+  return index < 2 ? (index == 0 ? values[0] : values[1]) : (index == 2 ? values[2] : values[3]);
+}
+
+/// Collective. Gauge kernels count a rank's slots in 32 bits.
+inline void reserve_gauge_halo(const AnyField& links, int depth) {
+  Box stored = links.geometry().largest_local_box();
+  for (int axis = 0; axis < 4; ++axis)
+    stored.extent[axis] += 2 * std::max(depth, links.halo_capacity());
+  stored.extent[0] = round_up(stored.extent[0], links.layout().width);
+  if (stored.volume() > Index{1} << 29) {
+    throw Error("gauge kernels take at most 2^29 sites a rank, with their halo; use more ranks");
+  }
+  links.reserve_halo(depth);
+}
+
+/// A four-dimensional field of four `Value`s a site.
+template <class Real, class Value>
+struct LinkStorage {
+  static constexpr int reals = 4 * count_of<Value, Pack<std::remove_const_t<Real>>>;
+
+  Real* data;
+  std::array<int, 4> stride;
+
+  LinkStorage() = default;
+  explicit LinkStorage(const FieldData<Real>& field) : data(field.data), stride() {
+    for (int axis = 0; axis < 4; ++axis) stride[axis] = static_cast<int>(field.layout.stride[axis]);
+  }
+
+  LATKE_INLINE int slot(const std::array<int, 4>& x) const {
+    return x[0] + x[1] * stride[1] + x[2] * stride[2] + x[3] * stride[3];
+  }
+
+  LATKE_INLINE Real* address(int slot, int mu) const {
+    return data + slot_offset<Real>(slot, reals) + mu * (reals / 4 * block_lanes<Real>);
+  }
+};
+
+template <class Real, int Rows>
+struct LinkField : LinkStorage<const Real, Link<Pack<Real>, Rows>> {
+  std::array<int, 4> period;
+  int row_sites;
+
+  explicit LinkField(const AnyField& links)
+      : LinkStorage<const Real, Link<Pack<Real>, Rows>>(links.read<Real>()),
+        period(),
+        row_sites(links.layout().extent[0]) {
+    std::copy_n(links.layout().period.begin(), 4, period.begin());
+  }
+};
+
+/// From the cursor's pack to another. Offsets along different axes add. On a CPU a shift along x
+/// moves lanes, so it is kept apart from the slots.
+struct Offset {
+  int slots;
+  int x;
+
+  LATKE_INLINE Offset operator+(const Offset& other) const {
+    return {slots + other.slots, x + other.x};
+  }
+};
+
+/// One axis as seen from the cursor.
+struct Axis {
+  int direction;
+  int x;
+  int period;
+  int stride;
+
+  LATKE_INLINE Offset offset(int distance) const {
+    const int moved = x + distance;
+    const int wraps =
+        distance < 0 ? (moved < 0 ? period : 0) : (distance > 0 && moved >= period ? -period : 0);
+    return {(distance + wraps) * stride, !on_gpu && direction == 0 ? distance : 0};
+  }
+};
+
+template <class Real, int Rows>
+class LinkCursor {
+ public:
+  using T = Pack<Real>;
+  using Value = Link<T, Rows>;
+
+  /// `x` is the pack's first site.
+  LATKE_INLINE LinkCursor(const LinkField<Real, Rows>& field, const std::array<int, 4>& x)
+      : field_(field),
+        x_(x),
+        slot_(field.slot(x)),
+        sites_(on_gpu ? 1 : std::min(width_of<T>, field.row_sites - x[0])) {}
+
+  /// How many lanes hold sites.
+  LATKE_INLINE int sites() const { return sites_; }
+
+  LATKE_INLINE Axis axis(int direction) const {
+    return {direction, pick(x_, direction), pick(field_.period, direction),
+            !on_gpu && direction == 0 ? 0 : pick(field_.stride, direction)};
+  }
+
+  LATKE_INLINE Value load(const Offset& offset, int direction) const {
+    if (on_gpu || offset.x == 0) {
+      return load_components<Value, T>(field_.address(slot_ + offset.slots, direction));
+    }
+    return load_shifted(slot_ + offset.slots - x_[0], wrap(x_[0] + offset.x, field_.period[0]),
+                        direction);
+  }
+
+ private:
+  /// The lanes come from stretches of the row, each of which ends with its block or with the row.
+  /// Each stretch is read as an unaligned pack and blended in. Mostly there are two.
+  LATKE_INLINE Value load_shifted(int row, int x, int direction) const {
+    constexpr int width = width_of<T>;
+    const int period = field_.period[0];
+    auto link = load_components<Value, T>(field_.address(row + x, direction));
+    int length = std::min(width - (x & (width - 1)), period - x);
+    for (int filled = length; filled < sites_; filled += length) {
+      x = x + length == period ? 0 : x + length;
+      length = std::min(width, period - x);
+      const auto next = load_components<Value, T>(field_.address(row + x, direction) - filled);
+      const auto kept = lane_numbers<T>() < broadcast<T>(filled);
+      link = make_matrix<T, Rows, 3>([&](int i, int j) {
+        return Complex<T>{kept ? link(i, j).re : next(i, j).re,
+                          kept ? link(i, j).im : next(i, j).im};
+      });
+    }
+    return link;
+  }
+
+  const LinkField<Real, Rows>& field_;
+  std::array<int, 4> x_;
+  int slot_;
+  int sites_;
+};
+
+}  // namespace latke::detail

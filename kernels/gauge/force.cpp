@@ -1,0 +1,120 @@
+// Compiled once for each precision and link storage, given as LATKE_REAL and LATKE_ROWS.
+#include <latke/kernels/gauge/force.hpp>
+
+#include <latke/core/su3_exponential.hpp>
+#include <latke/kernels/gauge/detail/link_loop.hpp>
+#include <latke/kernels/gauge/detail/slab_order.hpp>
+#include <latke/kernels/gauge/detail/staples.hpp>
+
+namespace latke::detail {
+namespace {
+
+template <class Real, int Rows, class Staples>
+struct ForceKernel {
+  using T = Pack<Real>;
+  using Links = PackParts<4>;
+  static constexpr int team_threads = 128;
+
+  LinkField<Real, Rows> links;
+  LinkStorage<Real, Algebra<T>> momenta;
+  LinkStorage<Real, Link<T, Rows>> new_links;
+  SlabOrder order;
+  Staples staples;
+  Real keep;
+  Real factor;
+  bool store;
+
+  LATKE_INLINE void visit(const LinkCursor<Real, Rows>& cursor, const std::array<int, 4>& x,
+                          int mu) const {
+    const Matrix<T> sum = staples(cursor, mu);
+    const Link<T, Rows> link = cursor.load({}, mu);
+    Real* momentum = momenta.address(momenta.slot(x), mu);
+    Algebra<T> result{};
+    if (keep != 0) result = (keep - T{}) * load_components<Algebra<T>, T>(momentum);
+    result = fma(factor - T{}, traceless_antihermitian(full_matrix(link) * sum), result);
+    if (store) store_components<T>(momentum, result);
+    if (new_links.data == nullptr) return;
+    Link<T, Rows> moved = rotate(result, link);
+    if (!store) moved = remove_rounding(moved);
+    store_components<T>(new_links.address(new_links.slot(x), mu), moved);
+  }
+
+#if LATKE_GPU
+  LATKE_INLINE void operator()(const Team& team) const {
+    const unsigned item = team.league_rank() * team_threads + team.team_rank();
+    if (Links::pack(item) >= order.packs()) return;
+    const std::array<int, 4> x = order[Links::pack(item)];
+    Links::for_each(item, [&](int mu) { visit({links, x}, x, mu); });
+  }
+
+  void launch() const {
+    for_each_team<team_threads, Staples::resident_teams(sizeof(Link<T, Rows>))>(
+        "latke::gauge::force", Links::items(order.packs()) / team_threads, *this);
+  }
+#else
+  LATKE_FLATTEN void operator()(Index pack) const {
+    const std::array<int, 4> x = order[pack];
+    const LinkCursor<Real, Rows> cursor(links, x);
+    Links::for_each(pack, [&](int mu) { visit(cursor, x, mu); });
+  }
+
+  void launch() const { for_each_index("latke::gauge::force", order.packs(), *this); }
+#endif
+};
+
+template <class Real, int Rows, class Staples>
+void sweep(MomentumField<Real>& momenta, const GaugeField<Real, Rows>& links, int depth,
+           const Staples& staples, const ForceUse& use) {
+  using Kernel = ForceKernel<Real, Rows, Staples>;
+  const HaloNeed need{&links, depth};
+  sweep_with_halos(links.geometry(), {&need, 1}, pack_width<Real>, [&](const Patch& patch) {
+    decltype(Kernel::new_links) new_links{};
+    if (use.new_links != nullptr) new_links = decltype(new_links)(use.new_links->write<Real>());
+    Kernel{LinkField<Real, Rows>(links),
+           decltype(Kernel::momenta)(momenta.template write<Real>()),
+           new_links,
+           SlabOrder(patch, pack_width<Real>),
+           staples,
+           static_cast<Real>(use.keep),
+           static_cast<Real>(use.factor),
+           use.store}
+        .launch();
+  });
+}
+
+}  // namespace
+
+template <class Real, int Rows>
+void apply_force(MomentumField<Real>& momenta, const GaugeField<Real, Rows>& links,
+                 const PathTable& table, const ForceUse& use) {
+  links.geometry().require_same(momenta.geometry(), "gauge_force");
+  if (!table.usual_shapes()) {
+    reserve_gauge_halo(links, table.halo_depth());
+    const GeneralStaples staples{on_device(table.program(), links.geometry())};
+    return sweep(momenta, links, table.halo_depth(), staples, use);
+  }
+  const UsualShapes shapes = *table.usual_shapes();
+  const bool plaquettes_only = shapes.rectangle == 0 && shapes.parallelogram == 0;
+  const int depth = plaquettes_only ? 1 : 2;
+  reserve_gauge_halo(links, depth);
+  const auto improved = [&]<bool Parallelograms>(std::bool_constant<Parallelograms>) {
+    const ImprovedStaples<Real, Parallelograms> staples{static_cast<Real>(shapes.plaquette),
+                                                        static_cast<Real>(shapes.rectangle),
+                                                        static_cast<Real>(shapes.parallelogram)};
+    sweep(momenta, links, depth, staples, use);
+  };
+  if (plaquettes_only) {
+    ForceUse scaled = use;
+    scaled.factor *= shapes.plaquette;
+    sweep(momenta, links, depth, PlaquetteStaples{}, scaled);
+  } else if (shapes.parallelogram == 0) {
+    improved(std::false_type{});
+  } else {
+    improved(std::true_type{});
+  }
+}
+
+template void apply_force(MomentumField<LATKE_REAL>&, const GaugeField<LATKE_REAL, LATKE_ROWS>&,
+                          const PathTable&, const ForceUse&);
+
+}  // namespace latke::detail

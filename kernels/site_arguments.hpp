@@ -1,0 +1,184 @@
+// How a site loop is told its fields and their uses.
+//
+// An argument declares its use to the launch, and then binds: it gives a small object that the
+// kernel holds, whose `fetch` makes what the function receives and whose `commit` stores it.
+#pragma once
+
+#include <latke/comms/halo.hpp>
+#include <latke/kernels/accessors.hpp>
+
+#include <string>
+#include <vector>
+
+namespace latke {
+namespace detail {
+
+enum class Access { read, write, update, neighbours };
+
+/// Collects a launch's arguments and refuses those that do not go together.
+class LaunchUses {
+ public:
+  explicit LaunchUses(const std::string& label) : label_(label) {}
+
+  void add(const Geometry& geometry);
+  /// `object` identifies what is read or written.
+  void add(const Geometry& geometry, const void* object, Access access);
+  void add(const AnyField& field, Access access, int depth);
+
+  const Geometry& geometry() const { return *geometry_; }
+  const std::vector<HaloNeed>& halos() const { return halos_; }
+  int depth() const;
+
+ private:
+  const std::string& label_;
+  const Geometry* geometry_ = nullptr;
+  std::vector<std::pair<const void*, Access>> uses_;
+  std::vector<HaloNeed> halos_;
+};
+
+/// A site given by its number alone, where no argument needs coordinates. GPUs only.
+struct FlatCursor {
+  Index site;
+};
+
+/// What a launch needs to know of an argument at compile time.
+template <class Site, int D, bool NeedsCoordinates>
+struct ArgumentTraits {
+  static constexpr int dimensions = D;
+  static constexpr int step = pack_width<RealOf<Site>>;
+  static constexpr bool needs_coordinates = NeedsCoordinates;
+  static constexpr int site_bytes = has_runtime_size<Site> ? 1024 : sizeof(Site);
+};
+
+template <Access Mode, class Site, int D>
+struct BoundField : ArgumentTraits<Site, D, Mode == Access::neighbours> {
+  static constexpr bool writes = Mode == Access::write || Mode == Access::update;
+  using Real = std::conditional_t<writes, RealOf<Site>, const RealOf<Site>>;
+  using Value =
+      std::conditional_t<Mode == Access::neighbours, Stencil<Site, D>,
+                         std::conditional_t<has_runtime_size<Site>, SiteComponents<Real>, Site>>;
+  using Parameter = std::conditional_t<writes, Value&, const Value&>;
+
+  FieldData<Real> field;
+  int depth;
+
+  static BoundField to(const AnyField& source, int depth) {
+    if constexpr (writes) {
+      return {{}, const_cast<AnyField&>(source).write<Real>(), depth};
+    } else {
+      return {{}, source.read<RealOf<Site>>(), depth};
+    }
+  }
+
+  LATKE_INLINE Real* address(Index slot) const {
+    constexpr int fixed = has_runtime_size<Site> ? 0 : count_of<Site, Real>;
+    return field.data +
+           (fixed == 1 ? slot : slot_offset<Real>(slot, fixed > 0 ? fixed : field.reals));
+  }
+  LATKE_INLINE Real* address(const FlatCursor& at) const {
+    return address(field.layout.template pack_slot<D>(at.site));
+  }
+  LATKE_INLINE Real* address(const Cursor& at) const {
+    return address(field.layout.template slot<D>(at.x)) + at.lane;
+  }
+
+  template <class At>
+  LATKE_INLINE Value fetch(const At& at) const {
+    if constexpr (Mode == Access::neighbours) {
+      return {field, depth, at};
+    } else if constexpr (has_runtime_size<Site>) {
+      const Value site(address(at), field.reals);
+      if constexpr (Mode == Access::write) {
+        for (int c = 0; c < site.size(); ++c) site[c] = 0;
+      }
+      return site;
+    } else if constexpr (Mode == Access::write) {
+      return Site{};
+    } else {
+      return load_components<Site, RealOf<Site>>(address(at));
+    }
+  }
+
+  template <class At>
+  LATKE_INLINE void commit(const At& at, const Value& value) const {
+    if constexpr (writes && !has_runtime_size<Site>) store_components<Real>(address(at), value);
+  }
+};
+
+template <Access Mode, class Site, int D>
+struct FieldArgument {
+  const AnyField& field;
+  int depth = 0;
+
+  void declare(LaunchUses& uses) const { uses.add(field, Mode, depth); }
+  auto bind() const { return BoundField<Mode, Site, D>::to(field, depth); }
+};
+
+/// For bound arguments that have nothing to store.
+struct NoCommit {
+  template <class At, class Value>
+  LATKE_INLINE void commit(const At& /*at*/, const Value& /*value*/) const {}
+};
+
+template <int D>
+struct BoundPosition : ArgumentTraits<float, D, true>, NoCommit {
+  using Value = Position<D>;
+  using Parameter = const Value&;
+
+  Coordinates origin;
+  Coordinates extent;
+
+  LATKE_INLINE Value fetch(const Cursor& at) const {
+    Value position{};
+    LATKE_UNROLL
+    for (int axis = D - 1; axis >= 0; --axis) {
+      position.x[axis] = origin[axis] + at.x[axis] + (axis == 0 ? at.lane : 0);
+      position.number = position.number * extent[axis] + position.x[axis];
+    }
+    return position;
+  }
+};
+
+template <int D>
+struct PositionArgument {
+  const Geometry& geometry;
+
+  void declare(LaunchUses& uses) const { uses.add(geometry); }
+  BoundPosition<D> bind() const {
+    return {{}, {}, geometry.local_box().first, geometry.global_box().extent};
+  }
+};
+
+}  // namespace detail
+
+/// The function gets `const Site&`, or SiteComponents<const Real>.
+template <class Site, int D>
+auto read(const Field<Site, D>& field) {
+  return detail::FieldArgument<detail::Access::read, Site, D>{field};
+}
+
+/// The function gets a `Site&` of zeros, or SiteComponents<Real>, that replaces the site.
+template <class Site, int D>
+auto write(Field<Site, D>& field) {
+  return detail::FieldArgument<detail::Access::write, Site, D>{field};
+}
+
+/// The function gets the site to change, as `Site&` or SiteComponents<Real>.
+template <class Site, int D>
+auto update(Field<Site, D>& field) {
+  return detail::FieldArgument<detail::Access::update, Site, D>{field};
+}
+
+/// The function gets a Stencil<Site, D> that reaches `depth` sites along every axis at once.
+template <class Site, int D>
+auto neighbours(const Field<Site, D>& field, int depth = 1) {
+  return detail::FieldArgument<detail::Access::neighbours, Site, D>{field, depth};
+}
+
+/// The function gets a Position<D>.
+template <int D>
+auto position(const Lattice<D>& lattice) {
+  return detail::PositionArgument<D>{lattice};
+}
+
+}  // namespace latke

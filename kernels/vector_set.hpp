@@ -1,0 +1,147 @@
+#pragma once
+
+#include <latke/kernels/site_arguments.hpp>
+
+namespace latke {
+
+/// Where the numbers of a set of vectors lie: [time slice][vector][spin][site][colour], as
+/// interleaved complex numbers. Each slice is then a matrix that GEMM reads in place. Time is the
+/// last axis, and spin is a site's first index if it has several. Real sites are stored as complex.
+struct VectorSetLayout {
+  Box slice;  ///< this rank's part of a time slice
+  int spins;
+  int colours;
+  Index length;        ///< the complex numbers of one vector in one slice
+  Index pitch;         ///< from one vector to the next
+  Index slice_stride;  ///< from one slice to the next
+};
+
+/// Many vectors in one allocation, which starts as zeros. Making one is collective.
+class AnyVectorSet {
+ public:
+  static constexpr int max_size = 1 << 16;
+
+  AnyVectorSet(Geometry geometry, SiteFormat format, int size);
+  AnyVectorSet(AnyVectorSet&&) = default;
+  AnyVectorSet& operator=(AnyVectorSet&&) = default;
+
+  const Geometry& geometry() const { return geometry_; }
+  const SiteFormat& format() const { return format_; }
+  int size() const { return size_; }
+  const VectorSetLayout& layout() const { return layout_; }
+
+  /// The first slice of one vector. `Real` must be the set's.
+  template <class Real>
+  Real* data(int vector = 0) const {
+    if (vector < 0 || vector >= size_) throw Error("a set of ", size_, " has no vector ", vector);
+    return reinterpret_cast<Real*>(words_.data()) + 2 * vector * layout_.pitch;
+  }
+
+ private:
+  Geometry geometry_;
+  SiteFormat format_;
+  int size_;
+  VectorSetLayout layout_;
+  Buffer<float> words_;
+};
+
+/// One vector of a set, to be named in a site loop with `read`, `write` or `update`.
+template <class Site, int D, bool Writable>
+struct SetMember {
+  const AnyVectorSet& set;
+  int index;
+};
+
+template <class Site, int D = 4>
+class VectorSet : public AnyVectorSet {
+ public:
+  VectorSet(const Lattice<D>& lattice, int size)
+      : AnyVectorSet(lattice, SiteTraits<Site>::format(), size) {}
+
+  SetMember<Site, D, true> operator[](int index) { return {*this, index}; }
+  SetMember<Site, D, false> operator[](int index) const { return {*this, index}; }
+};
+
+namespace detail {
+
+template <Access Mode, class Site, int D>
+struct BoundMember : ArgumentTraits<Site, D, true> {
+  using Real = RealOf<Site>;
+  using Value = Site;
+  using Parameter = std::conditional_t<Mode == Access::read, const Site&, Site&>;
+
+  static constexpr int parts = SiteTraits<Site>::complex ? 2 : 1;
+  static constexpr int numbers = count_of<Site, Real> / parts;
+
+  Real* data;
+  VectorSetLayout layout;
+
+  /// Calls visit(real in the site, real in the set) for each real.
+  template <class SiteReal, class Visit>
+  LATKE_INLINE void pair_up(const Cursor& at, SiteReal* site, const Visit& visit) const {
+    Coordinates x = at.x;
+    x[0] += at.lane;
+    const int time = x[D - 1];
+    x[D - 1] = 0;
+    Real* spin = data + 2 * (time * layout.slice_stride + layout.slice.number(x) * layout.colours);
+    int colour = 0;
+    LATKE_UNROLL
+    for (int number = 0; number < numbers; ++number) {
+      LATKE_UNROLL
+      for (int part = 0; part < parts; ++part) {
+        visit(site[number * parts + part], spin[2 * colour + part]);
+      }
+      if (++colour == layout.colours) {
+        colour = 0;
+        spin += 2 * layout.slice.volume() * layout.colours;
+      }
+    }
+  }
+
+  LATKE_INLINE Site fetch(const Cursor& at) const {
+    Site site{};
+    if constexpr (Mode != Access::write) {
+      pair_up(at, reinterpret_cast<Real*>(&site), [](Real& own, Real stored) { own = stored; });
+    }
+    return site;
+  }
+
+  LATKE_INLINE void commit(const Cursor& at, const Site& site) const {
+    if constexpr (Mode != Access::read) {
+      pair_up(at, reinterpret_cast<const Real*>(&site),
+              [](Real own, Real& stored) { stored = own; });
+    }
+  }
+};
+
+template <Access Mode, class Site, int D>
+struct MemberArgument {
+  const AnyVectorSet& set;
+  int index;
+
+  void declare(LaunchUses& uses) const {
+    uses.add(set.geometry(), set.data<RealOf<Site>>(index), Mode);
+  }
+  BoundMember<Mode, Site, D> bind() const {
+    return {{}, set.data<RealOf<Site>>(index), set.layout()};
+  }
+};
+
+}  // namespace detail
+
+template <class Site, int D, bool Writable>
+auto read(const SetMember<Site, D, Writable>& member) {
+  return detail::MemberArgument<detail::Access::read, Site, D>{member.set, member.index};
+}
+
+template <class Site, int D>
+auto write(const SetMember<Site, D, true>& member) {
+  return detail::MemberArgument<detail::Access::write, Site, D>{member.set, member.index};
+}
+
+template <class Site, int D>
+auto update(const SetMember<Site, D, true>& member) {
+  return detail::MemberArgument<detail::Access::update, Site, D>{member.set, member.index};
+}
+
+}  // namespace latke
