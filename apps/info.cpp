@@ -1,0 +1,11 @@
+#include "subcommand.hpp"
+
+namespace latke::app {
+
+void info(Options& options) {
+  CommonOptions common(options);
+  options.parse();
+  common.printer().list(describe_build());
+}
+
+}  // namespace latke::app

@@ -1,0 +1,166 @@
+#include "options.hpp"
+
+#include <toml++/toml.h>
+#include <CLI/CLI.hpp>
+
+#include <charconv>
+#include <cmath>
+#include <iomanip>
+
+namespace latke::app {
+namespace {
+
+/// CLI11's own reader takes only a part of TOML, and misreads the rest.
+class TomlConfig : public CLI::ConfigBase {
+ public:
+  explicit TomlConfig(const CLI::App& app) : app_(app) {}
+
+  std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
+    const auto path = app_.get_config_ptr()->as<std::string>();
+    constexpr std::size_t max_bytes = 1 << 20;
+    std::string content(max_bytes + 1, '\0');
+    content.resize(input.read(content.data(), std::ssize(content)).gcount());
+    if (content.size() > max_bytes)
+      throw UsageError(path, ": an option file may have 1 MiB at most");
+    try {
+      std::vector<CLI::ConfigItem> found;
+      for (const auto& [key, node] : toml::parse(content))
+        found.push_back(item(path, key.str(), node));
+      return found;
+    } catch (const toml::parse_error& error) {
+      throw UsageError(path, ", line ", error.source().begin.line,
+                       ": not TOML: ", error.description());
+    }
+  }
+
+ private:
+  CLI::ConfigItem item(const std::string& path, std::string_view key,
+                       const toml::node& node) const {
+    CLI::ConfigItem item;
+    item.name = key;
+    std::replace(item.name.begin(), item.name.end(), '_', '-');
+    const std::string place = text(path, ", line ", node.source().begin.line, ": '", key, "'");
+    const CLI::Option* option = app_.get_option_no_throw("--" + item.name);
+    if (option == nullptr) option = app_.get_option_no_throw(item.name);
+    if (option == nullptr) throw UsageError(place, " is not an option of ", app_.get_name());
+    const auto add = [&](const toml::node& value) {
+      if (value.is_string()) return item.inputs.push_back(**value.as_string());
+      if (value.is_boolean())
+        return item.inputs.push_back(text(std::boolalpha, **value.as_boolean()));
+      if (value.is_integer()) return item.inputs.push_back(text(**value.as_integer()));
+      if (!value.is_floating_point())
+        throw UsageError(place, " takes text, numbers or a list of them");
+      item.inputs.push_back(text(std::setprecision(17), **value.as_floating_point()));
+    };
+    if (!node.is_array()) {
+      add(node);
+      return item;
+    }
+    for (const toml::node& element : *node.as_array()) add(element);
+    if (option->get_type_name() == "EXTENTS") item.inputs = {join(item.inputs)};
+    return item;
+  }
+
+  const CLI::App& app_;
+};
+
+template <class Number>
+std::optional<Number> whole_number(std::string_view digits) {
+  if (digits.starts_with('+')) digits.remove_prefix(1);
+  Number value{};
+  const auto result = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  const bool valid = result.ec == std::errc() && result.ptr == digits.data() + digits.size();
+  return valid ? std::optional(value) : std::nullopt;
+}
+
+std::vector<int> parse_extents(const std::string& written, const std::string& option) {
+  std::vector<int> extents;
+  for (const std::string& part : CLI::detail::split(written + "x", 'x')) {
+    extents.push_back(whole_number<int>(part).value_or(0));
+  }
+  if (*std::min_element(extents.begin(), extents.end()) < 1) {
+    throw UsageError(option, ": '", written,
+                     "' is not a list of positive numbers such as 8x8x8x16");
+  }
+  return extents;
+}
+
+}  // namespace
+
+double parse_number(const std::string& digits, const std::string& option) {
+  const std::optional<double> value = whole_number<double>(CLI::detail::trim_copy(digits));
+  if (!value || !std::isfinite(*value)) {
+    throw UsageError(option, ": '", digits, "' is not a finite number such as 0.25");
+  }
+  return *value;
+}
+
+Options::Options(const std::string& program, const std::string& purpose,
+                 std::vector<std::string> arguments)
+    : app_(std::make_shared<CLI::App>(purpose, program)),
+      arguments_(std::move(arguments)),
+      call_(program + " " + join(arguments_, " ")) {
+  app_->set_config("--config", "", "A TOML file of options, under the same names")
+      ->type_name("FILE");
+  app_->config_formatter(std::make_shared<TomlConfig>(*app_));
+}
+
+template <class T>
+void Options::add(const std::string& name, T& value, const std::string& help, Need need) {
+  CLI::Option* option = nullptr;
+  if constexpr (std::is_same_v<T, bool>) {
+    option = app_->add_flag(name, value, help);
+  } else if constexpr (std::is_same_v<T, std::optional<double>>) {
+    const auto set = [&value, name](const std::string& digits) {
+      value = parse_number(digits, name);
+    };
+    option = app_->add_option_function<std::string>(name, set, help)->type_name("NUMBER");
+  } else if constexpr (std::is_same_v<T, std::uint64_t>) {
+    const auto set = [&value, name](const std::string& digits) {
+      const std::optional<T> number = whole_number<T>(digits);
+      if (!number)
+        throw UsageError(name, ": '", digits, "' is not a whole number from 0 to 2^64 - 1");
+      value = *number;
+    };
+    option = app_->add_option_function<std::string>(name, set, help)->type_name("INTEGER");
+  } else {
+    option = app_->add_option(name, value, help);
+    // A repeated option takes one value each time, and leaves the rest to the positional list.
+    if (name.starts_with("--")) option->allow_extra_args(false);
+  }
+  option->required(need == Need::required);
+}
+
+template void Options::add(const std::string&, bool&, const std::string&, Need);
+template void Options::add(const std::string&, std::optional<double>&, const std::string&, Need);
+template void Options::add(const std::string&, std::uint64_t&, const std::string&, Need);
+template void Options::add(const std::string&, std::string&, const std::string&, Need);
+template void Options::add(const std::string&, std::vector<std::string>&, const std::string&, Need);
+
+void Options::add_extents(const std::string& name, std::vector<int>& extents,
+                          const std::string& help, Need need) {
+  const auto set = [&extents, name](const std::string& written) {
+    extents = parse_extents(written, name);
+  };
+  app_->add_option_function<std::string>(name, set, help)
+      ->type_name("EXTENTS")
+      ->required(need == Need::required);
+}
+
+void Options::add_choice(const std::string& name, std::string& value,
+                         const std::vector<std::string>& choices, const std::string& help) {
+  app_->add_option(name, value, help)->transform(CLI::IsMember(choices, CLI::ignore_case));
+}
+
+void Options::parse() {
+  try {
+    std::vector<std::string> reversed(arguments_.rbegin(), arguments_.rend());
+    app_->parse(reversed);
+  } catch (const CLI::CallForHelp&) {
+    throw Help{app_->help()};
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what(), "; see ", app_->get_name(), " --help");
+  }
+}
+
+}  // namespace latke::app

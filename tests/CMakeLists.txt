@@ -1,0 +1,46 @@
+find_package(GTest REQUIRED)
+
+add_executable(latke-tests
+  support/fields.cpp support/main.cpp support/naive_gauge.cpp
+  core/field_test.cpp core/lattice_test.cpp
+  comms/halo_test.cpp
+  kernels/action_test.cpp kernels/flow_test.cpp kernels/force_test.cpp kernels/reduce_test.cpp
+  kernels/site_loop_test.cpp kernels/spatial_sum_test.cpp kernels/su3_test.cpp
+  io/hdf5_test.cpp)
+target_include_directories(latke-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(latke-tests PRIVATE latke::latke GTest::gtest)
+latke_warnings(latke-tests)
+
+# Only the tests that hold site loops need the full optimiser, to vectorise them as users' code is.
+set_source_files_properties(
+  support/fields.cpp support/main.cpp core/field_test.cpp core/lattice_test.cpp
+  kernels/action_test.cpp kernels/flow_test.cpp kernels/force_test.cpp kernels/reduce_test.cpp
+  kernels/su3_test.cpp io/hdf5_test.cpp
+  PROPERTIES COMPILE_OPTIONS -O1)
+
+# Open MPI refuses to run as root, as in a container, or with more ranks than cores.
+set(environment
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
+  KOKKOS_DISABLE_WARNINGS=1 OMP_PROC_BIND=false)
+
+foreach(ranks 1 2 3 4)
+  add_test(NAME library_on_${ranks}_ranks
+    COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
+            $<TARGET_FILE:latke-tests>)
+  set(threads 1)
+  if(ranks EQUAL 1)
+    set(threads 2)
+  endif()
+  set_tests_properties(library_on_${ranks}_ranks PROPERTIES
+    ENVIRONMENT "${environment};OMP_NUM_THREADS=${threads}" PROCESSORS ${ranks} TIMEOUT 900)
+endforeach()
+
+if(LATKE_BUILD_PROGRAMS)
+  find_package(Python3 REQUIRED COMPONENTS Interpreter)
+  add_test(NAME programs
+    COMMAND Python3::Interpreter -B -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/apps)
+  list(APPEND environment OMP_NUM_THREADS=1 LATKE_BIN=$<TARGET_FILE_DIR:latke_command>
+    LATKE_MPIEXEC=${MPIEXEC_EXECUTABLE} LATKE_TEST_DATA=${LATKE_TEST_DATA})
+  set_tests_properties(programs PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 1800)
+endif()

@@ -1,0 +1,83 @@
+#include "support/fields.hpp"
+
+#include <latke/kernels/reduce.hpp>
+
+#include <cmath>
+#include <numeric>
+#include <set>
+
+namespace latke::test {
+namespace {
+
+TEST(Field, StartsAsZerosAndKeepsItsSitesWhenItsHaloGrows) {
+  on_every_grid({9, 2, 5}, [](const Geometry& geometry) {
+    Field<Components<float>, 3> field(Lattice<3>(geometry), 3);
+    Numbers numbers(geometry.volume() * 3);
+    EXPECT_EQ(gather(field), numbers);
+    std::iota(numbers.begin(), numbers.end(), 1);
+    scatter(field, numbers);
+    for (const int depth : {1, 3}) {
+      field.reserve_halo(depth);
+      EXPECT_EQ(gather(field), numbers);
+    }
+  });
+}
+
+TEST(Field, CopiesBetweenPrecisions) {
+  on_every_grid({11, 4}, [](const Geometry& geometry) {
+    const auto narrow = uniform_field<Complex<float>, 2>(geometry, 1);
+    Field<Complex<double>, 2> wide(narrow.lattice());
+    copy(wide, narrow);
+    EXPECT_EQ(gather(wide), gather(narrow));
+    Field<double, 2> other(narrow.lattice());
+    EXPECT_REFUSED(copy(other, narrow), "1 and 2 reals");
+  });
+}
+
+TEST(Field, TooLargeForMemoryIsRefused) {
+  using Scalars = Field<double, 3>;
+  EXPECT_REFUSED(Scalars(Lattice<3>({8192, 8192, 8192})), "memory");
+  using Propagators = Field<Propagator<double>, 4>;
+  EXPECT_REFUSED(Propagators(Lattice<4>({4096, 4096, 4096, 4096})), "memory");
+}
+
+TEST(Random, FieldsDoNotDependOnTheRanks) {
+  const Extents extents{5, 3, 2, 3, 4};
+  Field<ColourVector<double>, 5> single{Lattice<5>(alone(extents))};
+  fill_gaussian(single, {7, 1});
+  on_every_grid(extents, [&](const Geometry& geometry) {
+    Field<ColourVector<double>, 5> field{Lattice<5>(geometry)};
+    fill_gaussian(field, {7, 1});
+    EXPECT_EQ(gather(field), gather(single));
+  });
+}
+
+TEST(Random, HasTheRightMoments) {
+  Field<Components<double>, 2> field(Lattice<2>({200, 200}), 3);
+  const double count = 200 * 200;
+  fill_gaussian(field, {3});
+  for (const double total : sum(field)) EXPECT_NEAR(total / count, 0, 4 / std::sqrt(count));
+  EXPECT_NEAR(norm2(field) / (3 * count), 1, 4 * std::sqrt(2 / (3 * count)));
+  fill_uniform(field, {3});
+  EXPECT_NEAR(norm2(field) / (3 * count), 1.0 / 3, 2 / std::sqrt(3 * count));
+}
+
+TEST(Random, IsPhiloxWithTenRounds) {
+  // Random123's known answer for a zero key and counter is 6627e8d5 e169c58d bc57ac4c 9b00dbd8.
+  const std::array<double, 2> first = RandomStream({}, 0).uniform_pair();
+  EXPECT_EQ(first[0], 0x0.6627e8d5e169c8p0);
+  EXPECT_EQ(first[1], 0x0.bc57ac4c9b00d8p0);
+}
+
+TEST(Random, FarSitesSeedsAndUsesHaveTheirOwnStreams) {
+  std::set<double> firsts;
+  for (const Index site : {Index{5}, 5 + (Index{1} << 31), 5 + (Index{1} << 32)}) {
+    for (const RandomKey key : {RandomKey{1, 0}, RandomKey{1, 1}, RandomKey{1 + (1ULL << 32), 0}}) {
+      firsts.insert(RandomStream(key, site).uniform_pair()[0]);
+    }
+  }
+  EXPECT_EQ(firsts.size(), 9U);
+}
+
+}  // namespace
+}  // namespace latke::test
