@@ -49,6 +49,14 @@ using PinnedSpace = Kokkos::HostSpace;
 template <class T, class Space = DeviceSpace>
 using Buffer = Kokkos::View<T*, Space>;
 
+/// Keeps the compiler from moving loads across this point, or reusing earlier ones. Holding many
+/// matrices at once would spill registers.
+LATKE_INLINE void forget_loads() {
+#if !defined(__SYCL_DEVICE_ONLY__)
+  asm volatile("" ::: "memory");
+#endif
+}
+
 /// Waits for the kernels queued on `exec`. All of Latke's run on the default instance.
 inline void fence(const Exec& exec = Exec()) {
 #if KOKKOS_VERSION >= 40000

@@ -81,21 +81,16 @@ LATKE_INLINE auto fma(const std::type_identity_t<T>& a, const Matrix<T, Rows, Co
 
 namespace detail {
 
-template <Adjoint Which, bool Add, class T, int Rows, int N>
-LATKE_INLINE void multiply_into(Matrix<T, Rows, N>& c, const Matrix<T, Rows, N>& a,
-                                const Matrix<T, N>& b) {
-  static_assert(Which != Adjoint::left || Rows == N);
+/// Sets a row vector to a b, or adds that. `Which` conjugates a, or takes the adjoint of b.
+template <Adjoint Which, bool Add, class T, std::size_t N, class Square>
+LATKE_INLINE void multiply_row(ColourVector<T, N>& c, const ColourVector<T, N>& a,
+                               const Square& b) {
   LATKE_UNROLL
-  for (int i = 0; i < Rows; ++i) {
+  for (int k = 0; k < static_cast<int>(N); ++k) {
     LATKE_UNROLL
-    for (int k = 0; k < N; ++k) {
-      LATKE_UNROLL
-      for (int j = 0; j < N; ++j) {
-        const Complex<T>& left = Which == Adjoint::left ? a(k, i) : a(i, k);
-        const Complex<T>& right = Which == Adjoint::right ? b(j, k) : b(k, j);
-        c(i, j) =
-            Add || k > 0 ? multiply_add<Which>(left, right, c(i, j)) : multiply<Which>(left, right);
-      }
+    for (int j = 0; j < static_cast<int>(N); ++j) {
+      const Complex<T>& right = Which == Adjoint::right ? b(j, k) : b(k, j);
+      c[j] = Add || k > 0 ? multiply_add<Which>(a[k], right, c[j]) : multiply<Which>(a[k], right);
     }
   }
 }
@@ -104,16 +99,15 @@ LATKE_INLINE void multiply_into(Matrix<T, Rows, N>& c, const Matrix<T, Rows, N>&
 
 template <Adjoint Which = Adjoint::none, class T, int Rows, int N>
 LATKE_INLINE Matrix<T, Rows, N> multiply(const Matrix<T, Rows, N>& a, const Matrix<T, N>& b) {
+  static_assert(Which != Adjoint::left || Rows == N);
   Matrix<T, Rows, N> c{};
-  detail::multiply_into<Which, false>(c, a, b);
-  return c;
-}
-
-/// c + a b.
-template <Adjoint Which = Adjoint::none, class T, int Rows, int N>
-LATKE_INLINE Matrix<T, Rows, N> multiply_add(const Matrix<T, Rows, N>& a, const Matrix<T, N>& b,
-                                             Matrix<T, Rows, N> c) {
-  detail::multiply_into<Which, true>(c, a, b);
+  LATKE_UNROLL
+  for (int i = 0; i < Rows; ++i) {
+    ColourVector<T, N> line;
+    LATKE_UNROLL
+    for (int k = 0; k < N; ++k) line[k] = Which == Adjoint::left ? a(k, i) : a(i, k);
+    detail::multiply_row<Which, false>(c.rows[i], line, b);
+  }
   return c;
 }
 

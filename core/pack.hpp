@@ -110,6 +110,16 @@ LATKE_INLINE bool any(const Mask& mask) {
   return found;
 }
 
+/// Whether a or b is NaN.
+template <class T>
+LATKE_INLINE auto unordered(const T& a, const T& b) {
+#if !LATKE_GPU && defined(__AVX__)
+  if constexpr (sizeof(T) == 32)
+    return std::bit_cast<decltype(a < b)>(_mm256_cmp_pd(a, b, _CMP_UNORD_Q));
+#endif
+  return (a != a) | (b != b);  // NOLINT(misc-redundant-expression)
+}
+
 /// c + a b, or c - a b if `Sign` is negative. It rounds once wherever the hardware can.
 template <int Sign = 1, class T>
 LATKE_INLINE T fma(const T& a, const T& b, const T& c) {
@@ -142,6 +152,14 @@ LATKE_INLINE T fma(const T& a, const T& b, const T& c) {
   return result;
 #else
   return Sign > 0 ? c + a * b : c - a * b;
+#endif
+}
+
+/// Makes the compiler finish `value` here. Left alone it regroups long integer sums and spills.
+template <class T>
+LATKE_INLINE void finish_here([[maybe_unused]] T& value) {
+#if !LATKE_GPU && defined(__AVX2__)
+  if constexpr (sizeof(T) == 32) asm("" : "+x"(value));
 #endif
 }
 

@@ -9,26 +9,36 @@ namespace latke {
 template <class T, int Rows>
 using Link = Matrix<T, Rows, 3>;
 
-/// The third row of an SU(3) matrix is the conjugate of the cross product of the other two.
+namespace detail {
+
+/// Element j of the third row, the conjugate of the cross product of the other two, added to
+/// `sum` if there is one.
+template <class T, class... Sum>
+LATKE_INLINE Complex<T> third_row(const Link<T, 2>& u, int j, const Sum&... sum) {
+  const Complex<T>& a = u(0, (j + 1) % 3);
+  const Complex<T>& b = u(1, (j + 2) % 3);
+  const Complex<T>& c = u(0, (j + 2) % 3);
+  const Complex<T>& d = u(1, (j + 1) % 3);
+  Complex<T> first;
+  if constexpr (sizeof...(Sum) == 0) {
+    first = {a.re * b.re, c.re * d.im};
+  } else {
+    first = {fma(a.re, b.re, sum.re...), fma(c.re, d.im, sum.im...)};
+  }
+  return {fma(c.im, d.im, fma<-1>(c.re, d.re, fma<-1>(a.im, b.im, first.re))),
+          fma<-1>(a.im, b.re, fma<-1>(a.re, b.im, fma(c.im, d.re, first.im)))};
+}
+
+}  // namespace detail
+
 template <class T, int Rows>
 LATKE_INLINE Matrix<T> full_matrix(const Link<T, Rows>& u) {
   static_assert(Rows == 2 || Rows == 3, "gauge kernels are for SU(3) only");
   if constexpr (Rows == 3) {
     return u;
   } else {
-    Matrix<T> full;
-    LATKE_UNROLL
-    for (int j = 0; j < 3; ++j) {
-      const Complex<T>& a = u(0, (j + 1) % 3);
-      const Complex<T>& b = u(1, (j + 2) % 3);
-      const Complex<T>& c = u(0, (j + 2) % 3);
-      const Complex<T>& d = u(1, (j + 1) % 3);
-      full(0, j) = u(0, j);
-      full(1, j) = u(1, j);
-      full(2, j).re = fma(c.im, d.im, fma<-1>(c.re, d.re, fma<-1>(a.im, b.im, a.re * b.re)));
-      full(2, j).im = fma<-1>(a.im, b.re, fma<-1>(a.re, b.im, fma(c.im, d.re, c.re * d.im)));
-    }
-    return full;
+    return make_matrix<T, 3, 3>(
+        [&](int i, int j) { return i < 2 ? u(i, j) : detail::third_row(u, j); });
   }
 }
 

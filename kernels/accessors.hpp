@@ -68,12 +68,14 @@ class Stencil {
         reals_(field.reals),
         depth_(depth),
         lane_(cursor.lane),
-        inner_step_(cursor.inner_step) {
+        inner_step_(cursor.inner_step),
+        row_(0) {
     LATKE_UNROLL
     for (int axis = 0; axis < D; ++axis) {
       x_[axis] = cursor.x[axis];
       period_[axis] = field.layout.period[axis];
-      stride_[axis] = field.layout.stride[axis];
+      stride_[axis] = axis == 0 ? 0 : field.layout.stride[axis];
+      row_ += x_[axis] * stride_[axis];
     }
   }
 
@@ -88,28 +90,50 @@ class Stencil {
   }
 
   LATKE_INLINE Value along(int axis, int offset) const {
-    std::array<int, D> offsets;
-    LATKE_UNROLL
-    for (int other = 0; other < D; ++other) offsets[other] = other == axis ? offset : 0;
-    return at(offsets);
+    const bool beyond = too_far(offset);
+    offset = beyond ? 0 : offset;
+    return value(row_ + rows_to(axis, offset), axis == 0 ? offset : 0, beyond);
   }
 
   LATKE_INLINE Value at(std::array<int, D> offsets) const {
     bool beyond = false;
-    Index row = 0;
+    Index row = row_;
     LATKE_UNROLL
     for (int axis = 0; axis < D; ++axis) {
-      // The depth is at least 1, so the usual constant offsets cost no test.
-      const int distance = offsets[axis] < 0 ? -offsets[axis] : offsets[axis];
-      const bool too_far = (distance > 1) & (distance > depth_);
-      beyond |= too_far;
-      offsets[axis] = too_far ? 0 : offsets[axis];
-      if (axis > 0) row += shifted(axis, x_[axis], offsets[axis]) * stride_[axis];
+      beyond |= too_far(offsets[axis]);
+      offsets[axis] = too_far(offsets[axis]) ? 0 : offsets[axis];
+      if (axis > 0) row += rows_to(axis, offsets[axis]);
     }
+    return value(row, offsets[0], beyond);
+  }
+
+ private:
+  /// The depth is at least 1, so the usual constant offsets cost no test.
+  LATKE_INLINE bool too_far(int offset) const {
+    const int distance = offset < 0 ? -offset : offset;
+    return (distance > 1) & (distance > depth_);
+  }
+
+  /// The offset after wrapping around. It has no branches, so that it moves out of loops.
+  LATKE_INLINE static int wrapped(int x, int offset, int period) {
+    if (offset < 0) return offset + (period & (x + offset) >> 31);
+    return offset > 0 ? offset - (period & (period - 1 - x - offset) >> 31) : 0;
+  }
+
+  LATKE_INLINE Index rows_to(int axis, int offset) const {
+    return wrapped(x_[axis], offset, period_[axis]) * stride_[axis];
+  }
+
+  LATKE_INLINE const Real* site_address(Index row, int offset) const {
+    const int x = x_[0] + lane_;
+    return address(row + x + wrapped(x, offset, period_[0]));
+  }
+
+  LATKE_INLINE Value value(Index row, int offset, bool beyond) const {
     if constexpr (has_runtime_size<Site>) {
-      return {beyond ? nullptr : address(row + shifted(0, x_[0] + lane_, offsets[0])), reals_};
+      return {beyond ? nullptr : site_address(row, offset), reals_};
     } else {
-      Site site = load(row, offsets[0]);
+      Site site = load(row, offset);
       auto* reals = reinterpret_cast<Real*>(&site);
       LATKE_UNROLL
       for (int c = 0; c < count_of<Site, Real>; ++c) {
@@ -117,13 +141,6 @@ class Stencil {
       }
       return site;
     }
-  }
-
- private:
-  LATKE_INLINE int shifted(int axis, int x, int offset) const {
-    x += offset;
-    if (offset < 0) return x < 0 ? x + period_[axis] : x;
-    return offset > 0 && x >= period_[axis] ? x - period_[axis] : x;
   }
 
   LATKE_INLINE const Real* address(Index slot) const {
@@ -135,9 +152,7 @@ class Stencil {
   LATKE_INLINE Site load(Index row, int offset) const {
     constexpr int count = count_of<Site, Real>;
     constexpr int lanes = block_lanes<Real>;
-    if (on_gpu || inner_step_ == 0) {
-      return load_components<Site, Real>(address(row + shifted(0, x_[0] + lane_, offset)));
-    }
+    if (on_gpu || inner_step_ == 0) return load_components<Site, Real>(site_address(row, offset));
     const Real* start = address(row + x_[0] + offset);
     Site site = load_components<Site, Real>(start + lane_);
     if (count == 1 || offset == 0) return site;
@@ -159,6 +174,7 @@ class Stencil {
   int depth_;
   int lane_;
   int inner_step_;
+  Index row_;  ///< the slot at which the site's row starts
   std::array<int, D> x_;
   std::array<int, D> period_;
   std::array<Index, D> stride_;

@@ -39,8 +39,6 @@ struct SumProducts {
     constexpr int step = Word * block_lanes<Real>;
     std::array<Complex<T>, Words> from_a;
     std::array<Complex<T>, Words> from_b;
-    prefetch(a + 2048 / sizeof(Real), Words * step * sizeof(Real));
-    if (!Norm) prefetch(b + 2048 / sizeof(Real), Words * step * sizeof(Real));
     LATKE_UNROLL
     for (int i = 0; i < Words; ++i) {
       from_a[i] = load(a + i * step);
@@ -52,10 +50,10 @@ struct SumProducts {
     b += Words * step;
   }
 
-  LATKE_INLINE void operator()(int /*group*/, const detail::Items& packs,
-                               std::array<Accumulator, Outputs>& sums) const {
+  LATKE_FLATTEN void operator()(int /*group*/, const detail::Items& packs,
+                                std::array<Accumulator, Outputs>& sums) const {
     constexpr int together = on_gpu && Norm ? 6 : 3;
-    for (Index pack = packs.first; pack < packs.end; pack += packs.step) {
+    packs.for_each([&](Index pack) {
       const int sites = left.layout.pack_sites(pack);
       for (int lane = 0; lane < sites; lane += width_of<T>) {
         const Real* a = left.at_pack(pack) + lane;
@@ -67,7 +65,7 @@ struct SumProducts {
         detail::add_sites(sums[0], sum.re, sites - lane);
         if constexpr (Outputs == 2) detail::add_sites(sums[1], sum.im, sites - lane);
       }
-    }
+    });
   }
 };
 

@@ -108,21 +108,20 @@ struct ReduceColumns {
   Tally* partials;
   int parts;
 
+  /// Adds N packs that lie `apart`.
   template <std::size_t N>
-  LATKE_INLINE void add_packs(std::vector<Accumulator>& columns, Index slice, Index item) const {
+  LATKE_INLINE void add_packs(std::vector<Accumulator>& columns, Index slice, Index item,
+                              Index apart) const {
     std::array<const Real*, N> blocks;
     std::array<int, N> sites;
     for (std::size_t i = 0; i < N; ++i) {
-      const Index pack = slices.pack(slice, item + i);
+      const Index pack = slices.pack(slice, item + i * apart);
       blocks[i] = field.at_pack(pack);
       sites[i] = field.layout.pack_sites(pack);
     }
     const bool ragged = field.layout.extent[0] % pack_width<Real> != 0;
-    const Real* ahead = field.at_pack(slices.pack(slice, item + N)) + 2048 / sizeof(Real);
     const int count = field.reals * halves;
     for (int column = 0; column < count; ++column) {
-      // The reads jump between blocks, which the hardware's prefetcher does not follow.
-      prefetch(ahead + column * N * width, N * width * sizeof(Real));
       std::array<Pack<double>, N> terms;
       LATKE_UNROLL
       for (std::size_t i = 0; i < N; ++i) terms[i] = load_widened(blocks[i] + column * width);
@@ -162,8 +161,10 @@ struct ReduceColumns {
     const Index part = task % parts;
     const Index end = slices.items() * (part + 1) / parts;
     Index item = slices.items() * part / parts;
-    for (; item + batch <= end; item += batch) add_packs<batch>(columns, slice, item);
-    for (; item < end; ++item) add_packs<1>(columns, slice, item);
+    // Several streams keep more of memory busy than one. An odd distance spreads them in the cache.
+    const Index apart = std::max<Index>(0, ((end - item) / batch - 1) | 1);
+    for (Index i = 0; i < apart; ++i) add_packs<batch>(columns, slice, item + i, apart);
+    for (item += batch * apart; item < end; ++item) add_packs<1>(columns, slice, item, 0);
     store(columns, slice, part);
   }
 };

@@ -47,6 +47,9 @@ struct ArgumentTraits {
   static constexpr int dimensions = D;
   static constexpr int step = pack_width<RealOf<Site>>;
   static constexpr bool needs_coordinates = NeedsCoordinates;
+  /// Whether lanes may run on past a step, because a row is one stretch of memory.
+  static constexpr bool whole_rows =
+      !has_runtime_size<Site> && sizeof(Site) == sizeof(RealOf<Site>);
   static constexpr int site_bytes = has_runtime_size<Site> ? 1024 : sizeof(Site);
 };
 

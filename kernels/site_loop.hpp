@@ -40,11 +40,14 @@ std::array<double, N> run_site_loop(const std::string& label, const std::array<R
                               decltype(std::get<I>(all).bind())...>;
   std::array<Operation, N> operations{};
   std::transform(kinds.begin(), kinds.end(), operations.begin(), operation_of);
+  Outputs<N> neutral_outputs{};
+  std::transform(operations.begin(), operations.end(), neutral_outputs.begin(), neutral);
   std::optional<Reducer> reducer;
   if (N > 0) reducer.emplace(uses.geometry(), static_cast<int>(N));
   sweep_with_halos(uses.geometry(), uses.halos(), Visitor::step, [&](const Patch& patch) {
-    const SiteSweep<Visitor> sweep(Visitor{function, {{std::get<I>(all).bind()}...}, operations},
-                                   patch, uses.geometry().local_box().extent[0], uses.depth());
+    const SiteSweep<Visitor> sweep(
+        Visitor{function, {{std::get<I>(all).bind()}...}, operations, neutral_outputs}, patch,
+        uses.geometry().local_box().extent[0], uses.depth());
     if constexpr (N == 0) {
       sweep.launch(label);
     } else {

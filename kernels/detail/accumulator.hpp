@@ -83,67 +83,86 @@ class Accumulator {
 
   template <int Sign, std::size_t N>
   LATKE_INLINE void add_to_maximum(const std::array<T, N>& terms) {
-    T best = Sign > 0 ? state_ : -state_;
-    auto unordered = best != best;
+    T best = terms[0];
+    auto has_nan = unordered(state_, terms[N - 1]);
     LATKE_UNROLL
-    for (std::size_t i = 0; i < N; ++i) {
+    for (std::size_t i = 1; i < N; ++i) {
       best = (Sign > 0 ? terms[i] > best : terms[i] < best) ? terms[i] : best;
-      unordered = unordered | (terms[i] != terms[i]);
+      if (i % 2 == 1) has_nan = has_nan | unordered(terms[i - 1], terms[i]);
     }
+    if (Sign < 0) best = -best;
     const T not_a_number = broadcast<T>(std::numeric_limits<double>::quiet_NaN());
-    state_ = unordered ? not_a_number : Sign > 0 ? best : -best;
+    best = best > state_ ? best : state_;
+    state_ = has_nan ? not_a_number : best;
   }
 
-  /// Moves each lane's bins up to hold its term. A term that is not finite is counted and zeroed.
-  LATKE_INLINE void make_room(T& terms) {
-    LATKE_NO_UNROLL
+  /// A number with the highest exponent of the terms, in each lane. It is found on integers, which
+  /// is cheaper and ranks NaN highest.
+  template <std::size_t N>
+  LATKE_INLINE static T largest_exponent(const std::array<T, N>& terms) {
+    using Halves = VectorOf<std::int32_t, on_gpu ? 1 : 2 * width_of<T>>::Aligned;
+    constexpr std::uint64_t exponent = std::uint64_t{0x7ff} << 52;
+    Halves largest{};
+    LATKE_UNROLL
+    for (std::size_t i = 0; i < N; ++i) {
+#if LATKE_GPU
+      const auto own = static_cast<Halves>((bits_as<Bits>(terms[i]) & exponent) >> 32);
+#else
+      const auto own = bits_as<Halves>(bits_as<Bits>(terms[i]) & exponent);
+#endif
+      largest = own > largest ? own : largest;
+    }
+#if LATKE_GPU
+    return bits_as<T>(static_cast<Bits>(largest) << 32);
+#else
+    return bits_as<T>(largest);
+#endif
+  }
+
+  /// Moves each lane's bins up to hold its term.
+  LATKE_INLINE void make_room(const T& term) {
+    LATKE_UNROLL
     for (int lane = 0; lane < width_of<T>; ++lane) {
-      const double term = lane_of(terms, lane);
       Tally own = tally(Operation::sum, lane);
-      own.raise_to(std::max(own.key, bin_of_term(term)));
-      if (bin_of_term(term) == bins::not_finite) {
-        own.digits[0] += term < 0 ? 0 : 1;
-        own.digits[1] += term > 0 ? 0 : 1;
-        set_lane(terms, lane, 0);
-      }
+      const std::uint64_t needed = bin_of_term(lane_of(term, lane));
+      own.raise_to(needed > own.key ? needed : own.key);
       set_lane(state_, lane, scale_of(own.key));
       LATKE_UNROLL
       for (int i = 0; i < 3; ++i) set_lane(digits_[i], lane, own.digits[i]);
     }
   }
 
-  LATKE_INLINE auto fits(const T& term) const {
-    const auto magnitude = bits_as<T>(bits_as<Bits>(term * state_) & ~(std::uint64_t{1} << 63));
-    return magnitude < broadcast<T>(0x1p39);
+  /// Counts the terms that are not finite, and zeroes them.
+  template <std::size_t N>
+  LATKE_INLINE void take_not_finite(std::array<T, N>& terms) {
+    const T largest = broadcast<T>(std::numeric_limits<double>::max());
+    LATKE_UNROLL
+    for (std::size_t i = 0; i < N; ++i) {
+      digits_[0] += terms[i] <= largest ? Bits{} : Bits{} + 1;
+      digits_[1] += terms[i] >= -largest ? Bits{} : Bits{} + 1;
+      terms[i] = terms[i] - terms[i] == T{} ? terms[i] : T{};
+    }
   }
 
   template <std::size_t N>
   LATKE_INLINE void add_to_sum(std::array<T, N> terms) {
-    auto all_fit = fits(terms[0]);
-    LATKE_UNROLL
-    for (std::size_t i = 1; i < N; ++i) all_fit = all_fit & fits(terms[i]);
-    if (any(all_fit == 0)) [[unlikely]] {
-      // Through a copy, so that the common path keeps everything in registers.
-      Accumulator moved = *this;
-      LATKE_UNROLL
-      for (std::size_t i = 0; i < N; ++i) {
-        T term = terms[i];
-        if (any(moved.fits(term) == 0)) moved.make_room(term);
-        terms[i] = term;
-      }
-      *this = moved;
+    const T largest = largest_exponent(terms);
+    if (any((largest * state_ < broadcast<T>(0x1p39)) == 0)) [[unlikely]] {
+      make_room(largest);
+      if (any(state_ == T{})) take_not_finite(terms);
     }
     // Adding 1.5 2^52 units rounds to a whole number of them and leaves it in the low bits.
     constexpr std::array<double, 3> rounders{0x1.8p52, 0x1.8p12, 0x1.8p-28};
     LATKE_UNROLL
     for (std::size_t i = 0; i < N; ++i) {
-      T rest = terms[i] * state_;
-      LATKE_UNROLL
-      for (int bin = 0; bin < 3; ++bin) {
-        const T rounded = rest + broadcast<T>(rounders[bin]);
-        digits_[bin] += bits_as<Bits>(rounded);
-        rest = rest - (rounded - broadcast<T>(rounders[bin]));
-      }
+      const T top = fma(terms[i], state_, broadcast<T>(rounders[0]));
+      const T rest = fma(terms[i], state_, broadcast<T>(rounders[0]) - top);
+      const T middle = rest + broadcast<T>(rounders[1]);
+      const T bottom = rest - (middle - broadcast<T>(rounders[1])) + broadcast<T>(rounders[2]);
+      digits_[0] += bits_as<Bits>(top);
+      digits_[1] += bits_as<Bits>(middle);
+      digits_[2] += bits_as<Bits>(bottom);
+      for (Bits& digit : digits_) finish_here(digit);
     }
     LATKE_UNROLL
     for (int bin = 0; bin < 3; ++bin) digits_[bin] -= N * bits_as<std::uint64_t>(rounders[bin]);

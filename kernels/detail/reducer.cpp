@@ -5,7 +5,8 @@
 namespace latke::detail {
 namespace {
 
-constexpr int most_resident_teams = 16;
+constexpr int most_resident_teams = 8;
+constexpr int most_waves = 4;
 
 /// Items may differ in size, so parts are planned for a fraction of what a Tally can hold.
 Index parts_for_limit(Index terms) { return terms / (bins::max_terms / 4) + 1; }
@@ -50,7 +51,7 @@ Reducer::Reducer(const Geometry& geometry, Index outputs, int group_size, Index 
   auto& workspace = geometry.workspace<Workspace>();
   Index& tasks = workspace.most_tasks;
   if (tasks == 0) {
-    tasks = concurrent_tasks(most_resident_teams);
+    tasks = most_waves * concurrent_tasks(most_resident_teams);
     MPI_Allreduce(MPI_IN_PLACE, &tasks, 1, MPI_INT64_T, MPI_MAX, geometry.comm().get());
   }
   // A bound on what `parts` can ask for on any rank.
@@ -64,7 +65,9 @@ Reducer::Reducer(const Geometry& geometry, Index outputs, int group_size, Index 
 }
 
 int Reducer::parts(Index groups, Index items, Index tasks, Index least_items) const {
-  const Index to_fill = on_gpu ? tasks / groups : ceil_divide(tasks, groups);
+  // One wave of tasks if that nearly fills the device, else four.
+  const Index waves = tasks % groups > tasks / 10 ? most_waves : 1;
+  const Index to_fill = waves * tasks / groups;
   return static_cast<int>(std::max(std::min(to_fill, items / least_items), least_parts_));
 }
 

@@ -12,6 +12,13 @@ struct Items {
   Index first;
   Index end;
   Index step;
+
+  /// In no particular order. A CPU alternates between two streams, which read faster than one.
+  template <class Body>
+  LATKE_INLINE void for_each(const Body& body) const {
+    const Index half = (end - first + 1) / 2;
+    for (Index i = 0; i < end - first; i += step) body(first + (on_gpu ? i : i / 2 + i % 2 * half));
+  }
 };
 
 /// The shape of a reducing kernel's teams on a GPU.

@@ -59,28 +59,69 @@ class SiteSweep {
 
   LATKE_INLINE void pad(Batch& batch, int first, int end) const {
     for (std::size_t k = 0; k != n; ++k) {
-      for (int i = first; i < end; ++i) batch.outputs[k][i] = neutral(visitor_.operations[k]);
+      for (int i = first; i < end; ++i) batch.outputs[k][i] = visitor_.neutral_outputs[k];
     }
   }
 
   LATKE_INLINE void flush(const Batch& batch, std::array<Accumulator, n>& accumulators) const {
-    LATKE_NO_UNROLL
-    for (std::size_t k = 0; k != n; ++k) {
+    const auto add = [&](std::size_t k) {
       std::array<Pack<double>, batch_packs> terms;
       LATKE_UNROLL
-      for (int i = 0; i < batch_packs; ++i) {
+      for (int i = 0; i < batch_packs; ++i)
         terms[i] = load_widened(&batch.outputs[k][i * pack_width<double>]);
-      }
       accumulators[k].add(visitor_.operations[k], terms);
+    };
+    if constexpr (n <= 4) {
+      LATKE_UNROLL
+      for (std::size_t k = 0; k != n; ++k) add(k);
+    } else {
+      LATKE_NO_UNROLL
+      for (std::size_t k = 0; k != n; ++k) add(k);
     }
   }
 
-  LATKE_INLINE void visit_site(const Cursor& at, Batch& batch, int filled) const {
+  LATKE_INLINE void visit_site(const Cursor& at, Batch& batch, int place) const {
     auto values = visitor_.fetch(at);
     const Outputs<n> out = visitor_.call(values);
     visitor_.commit(at, values);
     LATKE_UNROLL
-    for (std::size_t k = 0; k != n; ++k) batch.outputs[k][filled + at.lane] = out[k];
+    for (std::size_t k = 0; k != n; ++k) batch.outputs[k][place] = out[k];
+  }
+
+  /// Visits sites from `x` on, up to `end` at most, and returns how many steps that took.
+  LATKE_INLINE int visit_steps(const Coordinates& x, int end, Batch& batch, int& filled,
+                               std::array<Accumulator, n>& accumulators) const {
+    const int inner_end = std::min(end, (row_sites_ - depth_) / step * step);
+    if (x[0] < depth_ || x[0] >= inner_end) {
+      const int sites = std::min(step, row_sites_ - x[0]);
+      LATKE_NO_UNROLL
+      for (int lane = 0; lane < sites; ++lane) visit_site({x, lane, 0}, batch, filled + lane);
+      pad(batch, filled + sites, filled + step);
+      if (n > 0) filled += step;
+      return 1;
+    }
+    if constexpr (n > 0 && Visitor::whole_rows) {
+      // Whole batches have a fixed length, so their outputs can stay in registers.
+      Coordinates start = x;
+      for (; start[0] + batch_sites <= inner_end; start[0] += batch_sites) {
+        Batch own;
+        LATKE_INDEPENDENT
+        for (int lane = 0; lane < batch_sites; ++lane) visit_site({start, lane, step}, own, lane);
+        flush(own, accumulators);
+      }
+      if (start[0] > x[0]) return (start[0] - x[0]) / step;
+    }
+    const int steps =
+        (n > 0 ? std::min(inner_end - x[0], batch_sites - filled) : inner_end - x[0]) / step;
+    const int lanes = Visitor::whole_rows ? steps * step : step;
+    Coordinates start = x;
+    for (; start[0]<x[0] + steps * step; start[0] += lanes, filled += n> 0 ? lanes : 0) {
+      LATKE_INDEPENDENT
+      LATKE_NO_UNROLL
+      for (int lane = 0; lane < lanes; ++lane)
+        visit_site({start, lane, step}, batch, filled + lane);
+    }
+    return steps;
   }
 
   LATKE_INLINE void visit_piece(const Coordinates& piece, Batch& batch, int& filled,
@@ -88,21 +129,11 @@ class SiteSweep {
     Coordinates x{};
     LATKE_UNROLL
     for (int axis = 1; axis < dimensions; ++axis) x[axis] = patch_.wrapped(axis, piece[axis]);
-    const int first = piece[0] * piece_steps;
-    const int end = std::min(first + piece_steps, patch_.box.extent[0]);
-    for (int i = first; i < end; ++i) {
+    const int end = std::min((piece[0] + 1) * piece_steps, patch_.box.extent[0]);
+    for (int i = piece[0] * piece_steps; i < end;) {
       x[0] = patch_.wrapped(0, patch_.box.first[0] + i) * step;
-      if (x[0] >= depth_ && x[0] + step + depth_ <= row_sites_) {
-        LATKE_INDEPENDENT
-        LATKE_NO_UNROLL
-        for (int lane = 0; lane < step; ++lane) visit_site({x, lane, step}, batch, filled);
-      } else {
-        const int sites = std::min(step, row_sites_ - x[0]);
-        LATKE_NO_UNROLL
-        for (int lane = 0; lane < sites; ++lane) visit_site({x, lane, 0}, batch, filled);
-        pad(batch, filled + sites, filled + step);
-      }
-      if (n > 0 && (filled += step) == batch_sites) {
+      i += visit_steps(x, x[0] + (end - i) * step, batch, filled, accumulators);
+      if (n > 0 && filled == batch_sites) {
         flush(batch, accumulators);
         filled = 0;
       }

@@ -42,12 +42,14 @@ struct SiteVisitor<N, Function, std::index_sequence<I...>, Bound...> {
   static constexpr int dimensions = std::max({Bound::dimensions...});
   static constexpr int step = std::min({Bound::step...});
   static constexpr bool needs_coordinates = (Bound::needs_coordinates || ...);
+  static constexpr bool whole_rows = (Bound::whole_rows && ...);
   static constexpr int site_bytes = (Bound::site_bytes + ...);
   static_assert(((Bound::dimensions == dimensions) && ...), "the lattices differ in dimensions");
 
   Function function;
   Bundle<std::index_sequence<I...>, Bound...> arguments;
   std::array<Operation, N> operations;
+  Outputs<N> neutral_outputs;
 
   template <class At>
   LATKE_INLINE Values fetch(const At& at) const {
@@ -60,7 +62,7 @@ struct SiteVisitor<N, Function, std::index_sequence<I...>, Bound...> {
       function(static_cast<typename Bound::Parameter>(entry<I>(values))...);
     } else {
       LATKE_UNROLL
-      for (std::size_t k = 0; k < N; ++k) out[k] = neutral(operations[k]);
+      for (std::size_t k = 0; k < N; ++k) out[k] = neutral_outputs[k];
       function(static_cast<typename Bound::Parameter>(entry<I>(values))..., out);
     }
     return out;

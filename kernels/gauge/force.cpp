@@ -26,9 +26,11 @@ struct ForceKernel {
 
   LATKE_INLINE void visit(const LinkCursor<Real, Rows>& cursor, const std::array<int, 4>& x,
                           int mu) const {
-    const Matrix<T> sum = staples(cursor, mu);
-    const Link<T, Rows> link = cursor.load({}, mu);
     Real* momentum = momenta.address(momenta.slot(x), mu);
+    prefetch(momentum, sizeof(Algebra<T>));
+    const Matrix<T> sum = staples(cursor, mu);
+    Link<T, Rows> spare;
+    const Link<T, Rows>& link = cursor.link({}, mu, spare);
     Algebra<T> result{};
     if (keep != 0) result = (keep - T{}) * load_components<Algebra<T>, T>(momentum);
     result = fma(factor - T{}, traceless_antihermitian(full_matrix(link) * sum), result);
@@ -88,30 +90,29 @@ template <class Real, int Rows>
 void apply_force(MomentumField<Real>& momenta, const GaugeField<Real, Rows>& links,
                  const PathTable& table, const ForceUse& use) {
   links.geometry().require_same(momenta.geometry(), "gauge_force");
-  if (!table.usual_shapes()) {
-    reserve_gauge_halo(links, table.halo_depth());
-    const GeneralStaples staples{on_device(table.program(), links.geometry())};
-    return sweep(momenta, links, table.halo_depth(), staples, use);
-  }
-  const UsualShapes shapes = *table.usual_shapes();
-  const bool plaquettes_only = shapes.rectangle == 0 && shapes.parallelogram == 0;
-  const int depth = plaquettes_only ? 1 : 2;
+  const std::optional<UsualShapes>& shapes = table.usual_shapes();
+  const int depth = table.halo_depth();
   reserve_gauge_halo(links, depth);
-  const auto improved = [&]<bool Parallelograms>(std::bool_constant<Parallelograms>) {
-    const ImprovedStaples<Real, Parallelograms> staples{static_cast<Real>(shapes.plaquette),
-                                                        static_cast<Real>(shapes.rectangle),
-                                                        static_cast<Real>(shapes.parallelogram)};
-    sweep(momenta, links, depth, staples, use);
-  };
-  if (plaquettes_only) {
+  const auto run = [&](const auto& staples, double unit) {
     ForceUse scaled = use;
-    scaled.factor *= shapes.plaquette;
-    sweep(momenta, links, depth, PlaquetteStaples{}, scaled);
-  } else if (shapes.parallelogram == 0) {
-    improved(std::false_type{});
-  } else {
-    improved(std::true_type{});
+    scaled.factor *= unit;
+    sweep(momenta, links, depth, staples, scaled);
+  };
+  if (shapes && shapes->rectangle == 0 && shapes->parallelogram == 0) {
+    return run(PlaquetteStaples{}, shapes->plaquette);
   }
+  // The rectangles' coefficient is the unit, so it must not be out of all proportion.
+  const auto in_proportion = [&](double other) {
+    return std::abs(other) < 1e12 * std::abs(shapes->rectangle);
+  };
+  if (!shapes || !in_proportion(shapes->plaquette) || !in_proportion(shapes->parallelogram)) {
+    return run(GeneralStaples{on_device(table.program(), links.geometry())}, 1);
+  }
+  const auto plaquette = static_cast<Real>(shapes->plaquette / shapes->rectangle);
+  const auto parallelogram = static_cast<Real>(shapes->parallelogram / shapes->rectangle);
+  if (shapes->parallelogram == 0)
+    return run(ImprovedStaples<Real, false>{plaquette, 0}, shapes->rectangle);
+  run(ImprovedStaples<Real, true>{plaquette, parallelogram}, shapes->rectangle);
 }
 
 template void apply_force(MomentumField<LATKE_REAL>&, const GaugeField<LATKE_REAL, LATKE_ROWS>&,

@@ -28,22 +28,24 @@ LATKE_INLINE Walker<Cursor> in_plane(const Cursor& cursor, int plane) {
   return {cursor, {cursor.axis(first), cursor.axis(plane < 3 ? (plane + 2) % 3 : 3)}};
 }
 
+/// One part does all planes, so that it reads the site's own links once.
 struct PlaquetteTerm {
-  static constexpr int parts = 6;
+  static constexpr int parts = 1;
   static constexpr std::size_t outputs = 2;
-  using Shape = detail::Teams<192, 3, 1>;
+  using Shape = detail::Teams<128, 3, 1>;
 
   template <class Cursor>
-  LATKE_INLINE void operator()(const Cursor& cursor, int plane,
+  LATKE_INLINE void operator()(const Cursor& cursor, int /*part*/,
                                std::array<Accumulator, outputs>& sums) const {
-    const Walker<Cursor> here = in_plane(cursor, plane);
-    const auto trace = real_inner_product(full_matrix(here.template product<mu, nu>()),
-                                          full_matrix(here.template product<nu, mu>()));
-    if (plane < 3) {
-      add_sites(sums[0], trace, cursor.sites());
-    } else {
-      add_sites(sums[1], trace, cursor.sites());
+    std::array<typename Cursor::T, outputs> traces{};
+    LATKE_UNROLL
+    for (int plane = 0; plane < 6; ++plane) {
+      const Walker<Cursor> here = in_plane(cursor, plane);
+      traces[plane / 3] += real_inner_product(full_matrix(here.template product<mu, nu>()),
+                                              full_matrix(here.template product<nu, mu>()));
     }
+    add_sites(sums[0], traces[0], cursor.sites());
+    add_sites(sums[1], traces[1], cursor.sites());
   }
 };
 
@@ -52,7 +54,7 @@ struct PlaquetteTerm {
 struct CloverTerm {
   static constexpr int parts = 3;
   static constexpr std::size_t outputs = 4;
-  using Shape = detail::Teams<96, 4, 1>;
+  using Shape = detail::Teams<96, 3, 1>;
 
   template <class Cursor>
   LATKE_INLINE void operator()(const Cursor& cursor, int part,
@@ -64,9 +66,9 @@ struct CloverTerm {
       const Walker<Cursor> here = in_plane(cursor, plane);
       Matrix<T> leaves = full_matrix(here.template product<mu, nu, -mu, -nu>());
       const T plaquette = trace(leaves).re;
-      leaves = leaves + full_matrix(here.template product<nu, -mu, -nu, mu>());
-      leaves = leaves + full_matrix(here.template product<-mu, -nu, mu, nu>());
-      leaves = leaves + full_matrix(here.template product<-nu, mu, nu, -mu>());
+      detail::add_to(leaves, here.template product<nu, -mu, -nu, mu>());
+      detail::add_to(leaves, here.template product<-mu, -nu, mu, nu>());
+      detail::add_to(leaves, here.template product<-nu, mu, nu, -mu>());
       const Algebra<T> strength = traceless_antihermitian(leaves);
       add_sites(sums[2], inner_product(strength, strength), cursor.sites());
       if (plane < 3) {
@@ -112,7 +114,8 @@ struct LinkTraceTerm {
   template <class Cursor>
   LATKE_INLINE void operator()(const Cursor& cursor, int direction,
                                std::array<Accumulator, outputs>& sums) const {
-    add_sites(sums[0], trace(full_matrix(cursor.load({}, direction))).re, cursor.sites());
+    typename Cursor::Value spare;
+    add_sites(sums[0], trace(full_matrix(cursor.link({}, direction, spare))).re, cursor.sites());
   }
 };
 

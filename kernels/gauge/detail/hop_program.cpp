@@ -13,9 +13,9 @@ using Site = std::array<int, 4>;
 void append_hop(HopProgram& program, Site& x, int step, Hop::Role role) {
   const int axis = axis_of(step);
   if (is_backward(step)) --x[axis];
-  Hop hop{{}, static_cast<std::uint8_t>(axis), is_backward(step), role, 0};
+  Hop hop{{{}, static_cast<std::uint8_t>(axis), is_backward(step), role, false}, 0};
   for (int d = 0; d < 4; ++d) {
-    hop.at[d] = static_cast<std::int8_t>(x[d]);
+    hop.step.at[d] = static_cast<std::int8_t>(x[d]);
     program.depth = std::max(program.depth, std::abs(x[d]));
   }
   program.hops.push_back(hop);
@@ -23,10 +23,9 @@ void append_hop(HopProgram& program, Site& x, int step, Hop::Role role) {
 }
 
 void append_product(HopProgram& program, Site x, const Steps& steps, double weight) {
-  if (steps.empty()) program.hops.push_back({{}, 0, false, Hop::empty, 0});
-  for (std::size_t i = 0; i < steps.size(); ++i) {
-    append_hop(program, x, steps[i], i == 0 ? Hop::start : Hop::extend);
-  }
+  if (steps.empty()) program.hops.push_back({{{}, 0, false, Hop::empty, false}, 0});
+  for (const int step : steps) append_hop(program, x, step, Hop::factor);
+  program.hops.back().step.last = true;
   program.hops.back().weight = weight;
 }
 

@@ -10,19 +10,23 @@
 
 namespace latke::detail {
 
-struct alignas(16) Hop {
+struct Hop {
   enum Role : std::uint8_t {
-    start,   ///< begins a product
-    extend,  ///< multiplies it
+    factor,  ///< of a product
     empty,   ///< stands for a product of no links
     close    ///< multiplies the weighted sum of the products since the last such hop
   };
 
-  std::array<std::int8_t, 4> at;  ///< the link's site, from the kernel's
-  std::uint8_t direction;
-  bool backward;
-  Role role;
-  double weight;  ///< of the product that ends here, else zero
+  struct alignas(8) Step {
+    std::array<std::int8_t, 4> at;  ///< the link's site, from the kernel's
+    std::uint8_t direction;
+    bool backward;
+    Role role;
+    bool last;  ///< of its product
+  };
+
+  Step step;
+  double weight;  ///< of the product that ends here
 };
 
 /// Paths or loops with their weights.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <latke/core/field.hpp>
-#include <latke/core/su3.hpp>
+#include <latke/kernels/gauge/detail/link_products.hpp>
 
 namespace latke::detail {
 
@@ -77,11 +77,22 @@ struct Axis {
   int period;
   int stride;
 
+  /// For a distance that is known at compile time.
   LATKE_INLINE Offset offset(int distance) const {
     const int moved = x + distance;
-    const int wraps =
-        distance < 0 ? (moved < 0 ? period : 0) : (distance > 0 && moved >= period ? -period : 0);
-    return {(distance + wraps) * stride, !on_gpu && direction == 0 ? distance : 0};
+    if (distance < 0) return to(moved < 0 ? moved + period : moved, distance);
+    return to(distance > 0 && moved >= period ? moved - period : moved, distance);
+  }
+
+  LATKE_INLINE Offset any_offset(int distance) const {
+    // Without a sign, the candidate that is in range is the least.
+    const unsigned moved = x + distance;
+    return to(static_cast<int>(std::min(std::min(moved, moved + period), moved - period)),
+              distance);
+  }
+
+  LATKE_INLINE Offset to(int place, int distance) const {
+    return {(place - x) * stride, !on_gpu && direction == 0 ? distance : 0};
   }
 };
 
@@ -90,6 +101,7 @@ class LinkCursor {
  public:
   using T = Pack<Real>;
   using Value = Link<T, Rows>;
+  static constexpr int rows = Rows;
 
   /// `x` is the pack's first site.
   LATKE_INLINE LinkCursor(const LinkField<Real, Rows>& field, const std::array<int, 4>& x)
@@ -106,33 +118,44 @@ class LinkCursor {
             !on_gpu && direction == 0 ? 0 : pick(field_.stride, direction)};
   }
 
-  LATKE_INLINE Value load(const Offset& offset, int direction) const {
-    if (on_gpu || offset.x == 0) {
-      return load_components<Value, T>(field_.address(slot_ + offset.slots, direction));
+  /// The link where it is stored, or else put together in `spare`.
+  LATKE_INLINE const Value& link(const Offset& offset, int direction, Value& spare) const {
+    const int slot = slot_ + offset.slots;
+    if constexpr (on_gpu) {
+      spare = load_components<Value, T>(field_.address(slot, direction));
+    } else if (offset.x == 0) {
+      const auto* stored = reinterpret_cast<const Value*>(field_.address(slot, direction));
+      prefetch(stored + 4, sizeof(Value));  // the same link of the next pack
+      return *stored;
+    } else {
+      shift(spare, slot - x_[0], wrap(x_[0] + offset.x, field_.period[0]), direction);
     }
-    return load_shifted(slot_ + offset.slots - x_[0], wrap(x_[0] + offset.x, field_.period[0]),
-                        direction);
+    return spare;
   }
 
  private:
   /// The lanes come from stretches of the row, each of which ends with its block or with the row.
   /// Each stretch is read as an unaligned pack and blended in. Mostly there are two.
-  LATKE_INLINE Value load_shifted(int row, int x, int direction) const {
+  LATKE_STEP void shift(Value& to, int row, int x, int direction) const {
     constexpr int width = width_of<T>;
     const int period = field_.period[0];
-    auto link = load_components<Value, T>(field_.address(row + x, direction));
+    const Real* earlier = field_.address(row + x, direction);
     int length = std::min(width - (x & (width - 1)), period - x);
-    for (int filled = length; filled < sites_; filled += length) {
+    int filled = length;
+    do {
       x = x + length == period ? 0 : x + length;
       length = std::min(width, period - x);
-      const auto next = load_components<Value, T>(field_.address(row + x, direction) - filled);
+      const Real* later = filled < sites_ ? field_.address(row + x, direction) - filled : earlier;
       const auto kept = lane_numbers<T>() < broadcast<T>(filled);
-      link = make_matrix<T, Rows, 3>([&](int i, int j) {
-        return Complex<T>{kept ? link(i, j).re : next(i, j).re,
-                          kept ? link(i, j).im : next(i, j).im};
-      });
-    }
-    return link;
+      LATKE_UNROLL
+      for (int i = 0; i < count_of<Value, T>; ++i) {
+        const T own = load_unaligned<T>(earlier + i * width);
+        const T other = load_unaligned<T>(later + i * width);
+        reinterpret_cast<T*>(&to)[i] = kept ? own : other;
+      }
+      earlier = reinterpret_cast<const Real*>(&to);
+      filled += length;
+    } while (filled < sites_);
   }
 
   const LinkField<Real, Rows>& field_;

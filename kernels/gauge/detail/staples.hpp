@@ -9,8 +9,12 @@ namespace latke::detail {
 /// The k-th of the three directions other than mu.
 LATKE_INLINE int other_direction(int mu, int k) { return k < mu ? k : k + 1; }
 
+// `resident_teams` trades a GPU's registers for its occupancy, as measured on an H100.
+
 struct PlaquetteStaples {
-  static constexpr int resident_teams(int link_bytes) { return link_bytes <= 96 ? 4 : 3; }
+  static constexpr int resident_teams(int link_bytes) {
+    return link_bytes <= 48 ? 6 : link_bytes <= 96 ? 4 : 3;
+  }
 
   template <class Cursor>
   LATKE_INLINE auto operator()(const Cursor& cursor, int mu) const {
@@ -19,47 +23,57 @@ struct PlaquetteStaples {
     LATKE_NO_UNROLL
     for (int k = 0; k < 3; ++k) {
       const Walker<Cursor> head{cursor, {own, cursor.axis(other_direction(mu, k))}, {1, 0, 0}};
-      sum = sum + full_matrix(head.template product<along_nu, -along_mu, -along_nu>());
-      sum = sum + full_matrix(head.template product<-along_nu, -along_mu, along_nu>());
+      add_to(sum, head.template product<along_nu, -along_mu, -along_nu>());
+      add_to(sum, head.template product<-along_nu, -along_mu, along_nu>());
     }
     return sum;
   }
 };
 
-/// Plaquettes and rectangles, and parallelograms if asked. Of the paths on one side of the link,
-/// all but one end on the same link, which is factored out.
+/// Plaquettes and rectangles, and parallelograms if asked, in units of the rectangles'
+/// coefficient. Of the paths on one side of the link, all but one end on the same link, which is
+/// factored out.
 template <class Real, bool Parallelograms>
 struct ImprovedStaples {
-  static constexpr int resident_teams(int link_bytes) { return link_bytes <= 72 ? 4 : 3; }
+  static constexpr int resident_teams(int link_bytes) {
+    return link_bytes <= 48 && Parallelograms ? 4 : link_bytes <= 72 ? 3 : 2;
+  }
 
   Real plaquette;
-  Real rectangle;
   Real parallelogram;
 
   template <int Side, class Cursor, class T>
-  LATKE_INLINE void add_side(Matrix<T>& sum, Walker<Cursor> head) const {
-    constexpr int mu = along_mu;
-    const T weight = rectangle - T{};
-    const Walker<Cursor> corner = head.template after<Side, -mu>();
-    const auto to_corner = head.template product<Side, -mu>();
-    sum = fma(weight, full_matrix(corner.template extend<-mu, -Side, mu>(to_corner)), sum);
-    Matrix<T> open = (plaquette - T{}) * full_matrix(to_corner);
-    open = fma(weight, full_matrix(head.template product<Side, Side, -mu, -Side>()), open);
-    open = fma(weight, full_matrix(head.template product<mu, Side, -mu, -mu>()), open);
-    if constexpr (Parallelograms) {
-      LATKE_NO_UNROLL
-      for (int k = 0; k < 2; ++k) {
-        const int low = std::min(head.axes[0].direction, head.axes[1].direction);
-        const int high = std::max(head.axes[0].direction, head.axes[1].direction);
-        head.axes[2] = head.cursor.axis(other_direction(high, other_direction(low, k)));
-        constexpr int rho = along_rho;
-        open = fma(parallelogram - T{}, full_matrix(head.template product<rho, Side, -mu, -rho>()),
-                   open);
-        open = fma(parallelogram - T{}, full_matrix(head.template product<-rho, Side, -mu, rho>()),
-                   open);
-      }
+  LATKE_INLINE void add_parallelograms(Matrix<T>& open, Walker<Cursor> head) const {
+    const int low = std::min(head.axes[0].direction, head.axes[1].direction);
+    const int high = std::max(head.axes[0].direction, head.axes[1].direction);
+    constexpr int rho = along_rho;
+    LATKE_NO_UNROLL
+    for (int k = 0; k < 2; ++k) {
+      head.axes[2] = head.cursor.axis(other_direction(high, other_direction(low, k)));
+      add_to(open, parallelogram, head.template product<rho, Side, -along_mu, -rho>());
+      forget_loads();
+      add_to(open, parallelogram, head.template product<-rho, Side, -along_mu, rho>());
     }
-    sum = multiply_add<crossing<(Side > 0)>>(open, full_matrix(corner.template link<-Side>()), sum);
+  }
+
+  template <int Side, class Cursor, class T>
+  LATKE_INLINE void add_side(Matrix<T>& sum, const Walker<Cursor>& head) const {
+    constexpr int mu = along_mu;
+    const Walker<Cursor> aside = head.template after<Side>();
+    const Walker<Cursor> corner = head.template after<Side, -mu>();
+    typename Cursor::Value spare;
+    const auto& first = head.template start<Side>(spare);
+    const auto to_corner = aside.template extend<-mu>(first);
+    add_to(sum, corner.template extend<-mu, -Side, mu>(to_corner));
+    forget_loads();
+    Matrix<T> open = (plaquette - T{}) * full_matrix(to_corner);
+    add_to(open, aside.template extend<Side, -mu, -Side>(first));
+    forget_loads();
+    add_to(open, head.template product<mu, Side, -mu, -mu>());
+    forget_loads();
+    if constexpr (Parallelograms) add_parallelograms<Side>(open, head);
+    add_times<(Side > 0)>(sum, open, corner.template link<-Side>(spare));
+    forget_loads();
   }
 
   template <class Cursor>
@@ -77,7 +91,9 @@ struct ImprovedStaples {
 };
 
 struct GeneralStaples {
-  static constexpr int resident_teams(int link_bytes) { return link_bytes <= 72 ? 4 : 3; }
+  static constexpr int resident_teams(int link_bytes) {
+    return link_bytes <= 48 ? 6 : link_bytes <= 96 ? 4 : 3;
+  }
 
   HopsOnDevice program;
 
@@ -85,20 +101,28 @@ struct GeneralStaples {
   LATKE_INLINE auto operator()(const Cursor& cursor, int mu) const {
     using T = typename Cursor::T;
     using Value = typename Cursor::Value;
-    Matrix<T> sum{};
+    // The sum is seldom touched, and in memory it leaves registers for one more team.
+    std::array<volatile T, 18> sum{};
+    const auto held = [&](int i, int j) {
+      return Complex<T>{sum[6 * i + 2 * j], sum[6 * i + 2 * j + 1]};
+    };
     Matrix<T> open{};
     run_hops(
         cursor, program, mu,
         [&](const Value& product, double weight) {
-          open = fma(broadcast<T>(weight), full_matrix(product), open);
+          add_to(open, static_cast<ScalarOf<T>>(weight), product);
         },
         [&](const Value& link, bool backward) {
-          const Matrix<T> full = full_matrix(link);
-          sum = backward ? multiply_add<Adjoint::right>(open, full, sum)
-                         : multiply_add(open, full, sum);
+          open = backward ? times<true>(open, link) : times<false>(open, link);
+          LATKE_UNROLL
+          for (int n = 0; n < 9; ++n) {
+            const Complex<T> total = held(n / 3, n % 3) + open(n / 3, n % 3);
+            sum[2 * n] = total.re;
+            sum[2 * n + 1] = total.im;
+          }
           open = {};
         });
-    return sum;
+    return make_matrix<T, 3, 3>(held);
   }
 };
 

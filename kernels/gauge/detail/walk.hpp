@@ -1,23 +1,10 @@
-// Products of links along paths. A product of SU(3) matrices is in SU(3), so with two-row links
-// only two rows are carried along, and the third is rebuilt where it is needed.
+// Products of links along paths.
 #pragma once
 
 #include <latke/kernels/gauge/detail/hop_program.hpp>
 #include <latke/kernels/gauge/detail/link_cursor.hpp>
 
 namespace latke::detail {
-
-template <bool Backward, class T, int Rows>
-LATKE_INLINE Link<T, Rows> start_product(const Link<T, Rows>& link) {
-  if constexpr (Backward) {
-    return top_rows<Rows>(adjoint(full_matrix(link)));
-  } else {
-    return link;
-  }
-}
-
-template <bool Backward>
-inline constexpr Adjoint crossing = Backward ? Adjoint::right : Adjoint::none;
 
 /// Steps of a Walker. A negative one goes backwards.
 inline constexpr int along_mu = 1;
@@ -40,30 +27,41 @@ struct Walker {
     return moved;
   }
 
-  /// The stored link that a step from here crosses.
+  /// The stored link that a step from here crosses; see LinkCursor::link.
   template <int Step>
-  LATKE_INLINE Value link() const {
+  LATKE_INLINE const Value& link(Value& spare) const {
     if constexpr (Step < 0) {
-      return after<Step>().template link<-Step>();
+      return after<Step>().template link<-Step>(spare);
     } else {
-      return cursor.load(axes[0].offset(at[0]) + axes[1].offset(at[1]) + axes[2].offset(at[2]),
-                         axes[Step - 1].direction);
+      return cursor.link(axes[0].offset(at[0]) + axes[1].offset(at[1]) + axes[2].offset(at[2]),
+                         axes[Step - 1].direction, spare);
+    }
+  }
+
+  /// The product of one step.
+  template <int Step>
+  LATKE_INLINE decltype(auto) start(Value& spare) const {
+    if constexpr (Step < 0) {
+      return reversed(link<Step>(spare));
+    } else {
+      return link<Step>(spare);
     }
   }
 
   template <int Step, int... Rest>
   LATKE_INLINE Value extend(const Value& product) const {
-    const Value longer = multiply<crossing<(Step < 0)>>(product, full_matrix(link<Step>()));
+    Value spare;
     if constexpr (sizeof...(Rest) == 0) {
-      return longer;
+      return times<(Step < 0)>(product, link<Step>(spare));
     } else {
-      return after<Step>().template extend<Rest...>(longer);
+      return after<Step>().template extend<Rest...>(times<(Step < 0)>(product, link<Step>(spare)));
     }
   }
 
   template <int Step, int... Rest>
   LATKE_INLINE Value product() const {
-    return after<Step>().template extend<Rest...>(start_product<(Step < 0)>(link<Step>()));
+    Value spare;
+    return after<Step>().template extend<Rest...>(start<Step>(spare));
   }
 };
 
@@ -80,27 +78,45 @@ LATKE_INLINE void run_hops(const Cursor& cursor, const HopsOnDevice& program, in
     first = other == part ? program.part_starts[other] : first;
     end = other == part ? program.part_starts[other + 1] : end;
   }
-  Value product{};
-  Hop next = program.hops[first];
-  LATKE_NO_UNROLL
-  for (int index = first; index < end; ++index) {
-    const Hop hop = next;
-    next = program.hops[index + 1];
+  // The next hop's place is worked out while this one's link is on its way.
+  const Hop* hop = program.hops + first;
+  const auto place = [&] {
+    const Hop::Step step = hop->step;
     Offset offset{};
     LATKE_UNROLL
-    for (int axis = 0; axis < 4; ++axis) offset = offset + cursor.axis(axis).offset(hop.at[axis]);
-    const Value link = cursor.load(offset, hop.direction);
-    if (hop.role == Hop::extend) {
-      const auto full = full_matrix(link);
-      product = hop.backward ? multiply<Adjoint::right>(product, full) : product * full;
-    } else if (hop.role == Hop::start) {
-      product = hop.backward ? start_product<true>(link) : link;
-    } else if (hop.role == Hop::close) {
-      close(link, hop.backward);
-    } else {
-      product = top_rows<sizeof(Value) / sizeof(product.rows[0])>(identity<typename Cursor::T>());
+    for (int axis = 0; axis < 4; ++axis)
+      offset = offset + cursor.axis(axis).any_offset(step.at[axis]);
+    return std::pair(offset, step);
+  };
+  auto next = place();
+  const auto advance = [&](Hop::Step& step) {
+    step = next.second;
+    Value spare;
+    const Value link = cursor.link(next.first, step.direction, spare);
+    ++hop;
+    next = place();
+    return link;
+  };
+  LATKE_NO_UNROLL
+  while (hop < program.hops + end) {
+    Hop::Step step;
+    Value product = advance(step);
+    if (step.role == Hop::close) {
+      close(product, step.backward);
+      continue;
     }
-    if (hop.weight != 0) finish(product, hop.weight);
+    const Hop::Step opening = step;
+    Value link{};
+    if (!opening.last) link = advance(step);
+    if (opening.backward) product = reversed(product);
+    if (opening.role == Hop::empty) product = identity<typename Cursor::T, Cursor::rows, 3>();
+    LATKE_NO_UNROLL
+    while (!opening.last) {
+      product = step.backward ? times<true>(product, link) : times<false>(product, link);
+      if (step.last) break;
+      link = advance(step);
+    }
+    finish(product, hop[-1].weight);
   }
 }
 
