@@ -13,8 +13,8 @@ struct Exchange {
   HaloPlan* plan;
 };
 
-/// Ghosts are unpacked here, beside the interior's kernel.
-struct UnpackInstance {
+/// Messages are packed and unpacked here, beside the interior's kernel.
+struct HaloInstance {
   Exec exec = side_instance();
 };
 
@@ -61,10 +61,9 @@ std::vector<Patch> peel_boundary(Patch& interior, const std::vector<Exchange>& e
 
 /// On a CPU a kernel blocks its thread, and most MPI libraries move data only when called. So the
 /// interior is done in two parts, the first of them one slice thick, with a poll after it.
-void work_on_interior(Patch interior, int slowest_axis, const std::vector<Exchange>& exchanges,
-                      const std::function<void(const Patch&)>& work) {
-  if (interior.box.volume() == 0) return;
-  if (!on_gpu && interior.box.extent[slowest_axis] > 1) {
+void work_and_poll(Patch interior, int slowest_axis, const std::vector<Exchange>& exchanges,
+                   const std::function<void(const Patch&)>& work) {
+  if (interior.box.extent[slowest_axis] > 1) {
     Patch slice = interior;
     slice.box.extent[slowest_axis] = 1;
     work(slice);
@@ -86,12 +85,18 @@ void sweep_with_halos(const Geometry& geometry, std::span<const HaloNeed> needs,
   if (exchanges.empty()) return work(interior);
 
   const std::vector<Patch> boundary = peel_boundary(interior, exchanges, step);
-  for (const Exchange& exchange : exchanges) exchange.plan->pack(*exchange.field);
+  const bool has_interior = interior.box.volume() > 0;
+  const Exec& beside = geometry.workspace<HaloInstance>().exec;
   fence();
+  for (const Exchange& exchange : exchanges) exchange.plan->pack(*exchange.field, beside);
+  if (on_gpu && has_interior) work(interior);
+  fence(beside);
   for (const Exchange& exchange : exchanges) exchange.plan->send(*exchange.field);
-  work_on_interior(interior, geometry.dimensions() - 1, exchanges, work);
-  const Exec& beside = geometry.workspace<UnpackInstance>().exec;
-  for (const Exchange& exchange : exchanges) exchange.plan->receive(*exchange.field, beside);
+  if (!on_gpu && has_interior) work_and_poll(interior, geometry.dimensions() - 1, exchanges, work);
+  for (const Exchange& exchange : exchanges) {
+    exchange.plan->wait();
+    exchange.plan->unpack(*exchange.field, beside);
+  }
   fence(beside);
   for (const Patch& patch : boundary) work(patch);
 }

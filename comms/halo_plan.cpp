@@ -191,8 +191,8 @@ HaloPlan* HaloPlan::if_stale(const AnyField& field, int depth) {
   return plan.get();
 }
 
-void HaloPlan::pack(const AnyField& field) {
-  copy_halo<false>(field, outgoing_.data(), outgoing_.slots, Exec());
+void HaloPlan::pack(const AnyField& field, const Exec& exec) {
+  copy_halo<false>(field, outgoing_.data(), outgoing_.slots, exec);
 }
 
 void HaloPlan::send(const AnyField& field) {
@@ -218,8 +218,11 @@ void HaloPlan::poll() {
   MPI_Testall(static_cast<int>(requests_.size()), requests_.data(), &done, MPI_STATUSES_IGNORE);
 }
 
-void HaloPlan::receive(const AnyField& field, const Exec& exec) {
+void HaloPlan::wait() {
   MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
+}
+
+void HaloPlan::unpack(const AnyField& field, const Exec& exec) {
   copy_halo<true>(field, incoming_.data(), incoming_.slots, exec);
   field.storage_.fresh_depth = depth_;
 }

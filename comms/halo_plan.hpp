@@ -15,14 +15,16 @@ class HaloPlan {
 
   HaloPlan(const AnyField& field, int depth);
 
-  /// Queues the kernel that packs the messages.
-  void pack(const AnyField& field);
+  /// Queues the kernel that packs the messages on `exec`.
+  void pack(const AnyField& field, const Exec& exec);
   /// Starts the messages, once that kernel has ended.
   void send(const AnyField& field);
   /// Lets MPI move the messages on.
   void poll();
-  /// Waits for the messages and queues their unpacking on `exec`.
-  void receive(const AnyField& field, const Exec& exec);
+  /// Waits for the messages.
+  void wait();
+  /// Queues the kernel that fills the ghosts on `exec`.
+  void unpack(const AnyField& field, const Exec& exec);
 
  private:
   /// Sites of a buffer, which is laid out like a field. Each message starts a new block.

@@ -109,8 +109,3 @@ double value_of(const Total& total, Operation operation);
 void merge_over_ranks(std::span<Total> totals, const Communicator& comm);
 
 }  // namespace latke
-
-template <class Digit>
-struct Kokkos::reduction_identity<latke::BasicTally<Digit>> {
-  LATKE_INLINE static latke::BasicTally<Digit> sum() { return {}; }
-};

@@ -99,9 +99,11 @@ using Team = Kokkos::TeamPolicy<Exec>::member_type;
 /// Runs teams of `Threads`, with few enough registers that `Resident` of them share a
 /// multiprocessor.
 template <int Threads, int Resident, class Body>
-void for_each_team(const std::string& label, Index teams, const Body& body) {
+void for_each_team(const std::string& label, Index teams, const Body& body, int scratch_bytes = 0) {
   using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<Threads, Resident>>;
-  Kokkos::parallel_for(label, lightweight(Policy(Exec(), static_cast<int>(teams), Threads)), body);
+  Policy policy(Exec(), static_cast<int>(teams), Threads);
+  if (scratch_bytes > 0) policy.set_scratch_size(0, Kokkos::PerTeam(scratch_bytes));
+  Kokkos::parallel_for(label, lightweight(policy), body);
 }
 
 /// Names a public call for Kokkos Tools.

@@ -64,12 +64,11 @@ struct Layout {
   }
 
   /// The first slot of a pack, given its number in `pack_box`.
-  template <int Dimensions = max_dimensions>
   LATKE_INLINE Index pack_slot(Index pack) const {
     if (dense) return on_gpu ? pack : pack * width;
-    Coordinates x = pack_box().point<Dimensions>(pack);
+    Coordinates x = pack_box().point(pack);
     x[0] *= width;
-    return slot<Dimensions>(x);
+    return slot(x);
   }
 
   /// How many of a pack's lanes hold interior sites. The others must not reach a result.

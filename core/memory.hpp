@@ -44,8 +44,8 @@ template <class T, class Space = DeviceSpace>
 class Scratch {
  public:
   Scratch() = default;
-  Scratch(Scratch&&) = default;
-  Scratch& operator=(Scratch&&) = default;
+  Scratch(Scratch&&) noexcept = default;
+  Scratch& operator=(Scratch&&) noexcept = default;
 
   /// Collective. `count` must be the same on all ranks, so that all or none of them allocate.
   /// Growing discards the contents.

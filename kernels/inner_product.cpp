@@ -73,7 +73,7 @@ template <int Word, std::size_t Outputs, bool Norm>
 Complex<double> sum_products(const AnyField& left, const AnyField& right) {
   detail::Reducer reducer(left.geometry(), 2);
   with_real(left, [&]<class Real>(Real) {
-    reducer.launch<detail::Teams<256, 4, 1>>(
+    reducer.launch<detail::Teams<512, 2, 1>>(
         Norm ? "latke::norm2" : "latke::inner_product", std::array<Operation, Outputs>{},
         left.layout().pack_box().volume(),
         SumProducts<Real, Word, Outputs, Norm>{left.read<Real>(), right.read<Real>()});

@@ -8,10 +8,6 @@ namespace {
 using detail::Accumulator;
 using detail::Reducer;
 
-/// Packs that are read before any is added: loads in flight on a GPU, and on a CPU the work done
-/// for one visit to an accumulator.
-constexpr int batch = 8;
-
 /// A rank's packs as [outer][slice][inner]. Across x a slice is one pack wide.
 struct Slices {
   Index outer;
@@ -39,6 +35,9 @@ struct Slices {
 /// A team takes one word of the site in one slice, so sites of any size fit in registers.
 template <class Real, std::size_t Word>
 struct ReduceWords {
+  /// Loads in flight before the first is added.
+  static constexpr int batch = 12 / Word;
+
   FieldData<const Real> field;
   Slices slices;
   Operation operation;
@@ -98,6 +97,8 @@ void reduce_local(Reducer& reducer, const FieldData<const Real>& field, int axis
 /// in single precision half of its lanes.
 template <class Real>
 struct ReduceColumns {
+  /// Packs that are added in one visit to an accumulator.
+  static constexpr int batch = 8;
   static constexpr int width = pack_width<double>;
   static constexpr int halves = pack_width<Real> / width;
 
@@ -173,12 +174,12 @@ template <class Real>
 void reduce_local(Reducer& reducer, const FieldData<const Real>& field, int axis,
                   Operation operation, Index first) {
   const Slices slices(field.layout, axis);
-  const int parts =
-      reducer.parts(slices.count, slices.items(), Reducer::concurrent_tasks(1), batch);
-  for_each_index(
-      "latke::reduce_components", slices.count * parts,
-      ReduceColumns<Real>{field, slices, operation, axis == 0, reducer.partials(), parts});
-  reducer.merge(first, (axis == 0 ? field.layout.extent[0] : slices.count) * field.reals, parts);
+  const int parts = reducer.parts(slices.count, slices.items(), Reducer::concurrent_tasks(1),
+                                  ReduceColumns<Real>::batch);
+  const Index totals = (axis == 0 ? field.layout.extent[0] : slices.count) * field.reals;
+  Tally* partials = reducer.partials(first, totals, parts);
+  for_each_index("latke::reduce_components", slices.count * parts,
+                 ReduceColumns<Real>{field, slices, operation, axis == 0, partials, parts});
 }
 
 #endif

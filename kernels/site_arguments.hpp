@@ -28,15 +28,17 @@ class LaunchUses {
   const Geometry& geometry() const { return *geometry_; }
   const std::vector<HaloNeed>& halos() const { return halos_; }
   int depth() const;
+  bool all_dense() const;
 
  private:
   const std::string& label_;
   const Geometry* geometry_ = nullptr;
   std::vector<std::pair<const void*, Access>> uses_;
   std::vector<HaloNeed> halos_;
+  std::vector<const AnyField*> fields_;
 };
 
-/// A site given by its number alone, where no argument needs coordinates. GPUs only.
+/// A site given by its slot, where all fields are dense and none needs coordinates. GPUs only.
 struct FlatCursor {
   Index site;
 };
@@ -51,6 +53,9 @@ struct ArgumentTraits {
   static constexpr bool whole_rows =
       !has_runtime_size<Site> && sizeof(Site) == sizeof(RealOf<Site>);
   static constexpr int site_bytes = has_runtime_size<Site> ? 1024 : sizeof(Site);
+
+  /// For a CPU that is about to work on so many sites, and will go on along the row.
+  LATKE_INLINE void look_ahead(const Cursor& /*at*/, int /*sites*/) const {}
 };
 
 template <Access Mode, class Site, int D>
@@ -78,11 +83,13 @@ struct BoundField : ArgumentTraits<Site, D, Mode == Access::neighbours> {
     return field.data +
            (fixed == 1 ? slot : slot_offset<Real>(slot, fixed > 0 ? fixed : field.reals));
   }
-  LATKE_INLINE Real* address(const FlatCursor& at) const {
-    return address(field.layout.template pack_slot<D>(at.site));
-  }
+  LATKE_INLINE Real* address(const FlatCursor& at) const { return address(at.site); }
   LATKE_INLINE Real* address(const Cursor& at) const {
     return address(field.layout.template slot<D>(at.x)) + at.lane;
+  }
+
+  LATKE_INLINE void look_ahead(const Cursor& at, int sites) const {
+    if (Mode != Access::write) prefetch(address(at) + 4096 / sizeof(Real), sites * sizeof(Site));
   }
 
   template <class At>

@@ -2,8 +2,7 @@
 
 namespace latke::detail {
 
-void finish_outputs(const Reducer& reducer, std::span<const Reduce> kinds,
-                    std::span<double> values) {
+void finish_outputs(Reducer& reducer, std::span<const Reduce> kinds, std::span<double> values) {
   const auto is_local = [](Reduce kind) { return kind >= Reduce::local_sum; };
   for (const bool local : {true, false}) {
     if (!local && std::all_of(kinds.begin(), kinds.end(), is_local)) return;

@@ -25,8 +25,7 @@ constexpr Operation operation_of(Reduce kind) {
 }
 
 /// Collective.
-void finish_outputs(const Reducer& reducer, std::span<const Reduce> kinds,
-                    std::span<double> values);
+void finish_outputs(Reducer& reducer, std::span<const Reduce> kinds, std::span<double> values);
 
 template <std::size_t N, class All, std::size_t... I>
 std::array<double, N> run_site_loop(const std::string& label, const std::array<Reduce, N>& kinds,
@@ -39,15 +38,17 @@ std::array<double, N> run_site_loop(const std::string& label, const std::array<R
   using Visitor = SiteVisitor<N, std::decay_t<decltype(function)>, decltype(indices),
                               decltype(std::get<I>(all).bind())...>;
   std::array<Operation, N> operations{};
-  std::transform(kinds.begin(), kinds.end(), operations.begin(), operation_of);
   Outputs<N> neutral_outputs{};
-  std::transform(operations.begin(), operations.end(), neutral_outputs.begin(), neutral);
+  for (std::size_t k = 0; k != N; ++k) {
+    operations.at(k) = operation_of(kinds.at(k));
+    neutral_outputs.at(k) = neutral(operations.at(k));
+  }
   std::optional<Reducer> reducer;
   if (N > 0) reducer.emplace(uses.geometry(), static_cast<int>(N));
   sweep_with_halos(uses.geometry(), uses.halos(), Visitor::step, [&](const Patch& patch) {
     const SiteSweep<Visitor> sweep(
         Visitor{function, {{std::get<I>(all).bind()}...}, operations, neutral_outputs}, patch,
-        uses.geometry().local_box().extent[0], uses.depth());
+        uses);
     if constexpr (N == 0) {
       sweep.launch(label);
     } else {

@@ -26,7 +26,8 @@ struct Settings {
     options.add_extents("--lattice", lattice, "Run every kernel on this lattice");
     options.add_choice("--precision", precision, {"32", "64"}, "With --lattice; 64 by default");
     options.add_extents("--ranks", ranks, "The grid of ranks, for lattices with as many axes");
-    options.add("--seconds", seconds, "About how long each row is repeated; 0.5 by default");
+    options.add("--seconds", seconds,
+                "About how long each row is repeated; 0.5 on CPUs and 0.02 on GPUs by default");
     options.add("--su3-bench", su3_bench,
                 "Print su3_bench's figures; by default 32^4 in 32 bits, as it does");
     options.parse();
@@ -115,6 +116,7 @@ void run_rows(const Settings& settings, bool own_table) {
   for (const auto& [key, value] : app::describe_build()) {
     benchmark::AddCustomContext(key, app::to_text(value));
   }
+  benchmark::AddCustomContext("seconds_per_row", text(seconds_per_row));
   if (!settings.ranks.empty()) benchmark::AddCustomContext("rank_grid", join(settings.ranks));
   Ceilings ceilings;
   std::vector<std::string> failures;

@@ -2,6 +2,7 @@
 #include "timing.hpp"
 
 #include <latke/comms/halo.hpp>
+#include <latke/comms/halo_plan.hpp>
 #include <latke/core/random.hpp>
 #include <latke/io/files.hpp>
 #include <latke/kernels/gauge/action.hpp>
@@ -39,7 +40,16 @@ Result halo(const Geometry& geometry) {
   MPI_Allreduce(MPI_IN_PLACE, &ghosts, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
   Result result{exchange, ghosts * 4 * sizeof(Link<Real, 2>), 0};
   result.counters = {{"force_ms", 1e3 * fresh}, {"force_with_exchange_ms", 1e3 * stale}};
-  if (ghosts > 0) result.counters["hidden"] = std::clamp(1 - (stale - fresh) / exchange, 0.0, 1.0);
+  mark_changed(links);
+  HaloPlan* plan = HaloPlan::if_stale(links, 1);
+  if (plan == nullptr) return result;
+  result.counters["hidden"] = std::clamp(1 - (stale - fresh) / exchange, 0.0, 1.0);
+  result.counters["pack_ms"] = 1e3 * median_seconds([&](int) { plan->pack(links, Exec()); });
+  result.counters["messages_ms"] = 1e3 * median_seconds([&](int) {
+                                     plan->send(links);
+                                     plan->wait();
+                                   });
+  result.counters["unpack_ms"] = 1e3 * median_seconds([&](int) { plan->unpack(links, Exec()); });
   return result;
 }
 

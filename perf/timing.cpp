@@ -21,8 +21,8 @@ double time_once(const std::function<void(int)>& call, int repeat) {
 }  // namespace
 
 double median_seconds(const std::function<void(int)>& call) {
-  constexpr std::size_t fewest = 3;
-  constexpr std::size_t most = 200;
+  constexpr std::size_t fewest = 5;
+  constexpr std::size_t most = 10000;
   time_once(call, 0);
   std::vector<double> times;
   for (double spent = 0; times.size() < fewest || (spent < seconds_per_row && times.size() < most);

@@ -28,8 +28,8 @@ struct Case {
   Run f64;
 };
 
-/// About how long each row is repeated for.
-inline double seconds_per_row = 0.5;
+/// About how long each row is repeated for. A GPU's default ends before its power limit slows it.
+inline double seconds_per_row = on_gpu ? 0.02 : 0.5;
 
 /// The median over repeats, after a warm-up, of the slowest rank's time between fences. The call
 /// gets the repeat's number.

@@ -4,7 +4,8 @@ add_executable(latke-tests
   support/fields.cpp support/main.cpp support/naive_gauge.cpp
   core/field_test.cpp core/lattice_test.cpp
   comms/halo_test.cpp
-  kernels/action_test.cpp kernels/flow_test.cpp kernels/force_test.cpp kernels/reduce_test.cpp
+  kernels/action_test.cpp kernels/allocation_test.cpp
+  kernels/flow_test.cpp kernels/force_test.cpp kernels/reduce_test.cpp
   kernels/site_loop_test.cpp kernels/spatial_sum_test.cpp kernels/su3_test.cpp
   io/hdf5_test.cpp)
 target_include_directories(latke-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
@@ -12,11 +13,14 @@ target_link_libraries(latke-tests PRIVATE latke::latke GTest::gtest)
 latke_warnings(latke-tests)
 
 # Only the tests that hold site loops need the full optimiser, to vectorise them as users' code is.
-set_source_files_properties(
-  support/fields.cpp support/main.cpp core/field_test.cpp core/lattice_test.cpp
-  kernels/action_test.cpp kernels/flow_test.cpp kernels/force_test.cpp kernels/reduce_test.cpp
-  kernels/su3_test.cpp io/hdf5_test.cpp
-  PROPERTIES COMPILE_OPTIONS -O1)
+if(NOT Kokkos_ENABLE_CUDA)
+  set_source_files_properties(
+    support/fields.cpp support/main.cpp core/field_test.cpp core/lattice_test.cpp
+    kernels/action_test.cpp kernels/allocation_test.cpp
+    kernels/flow_test.cpp kernels/force_test.cpp kernels/reduce_test.cpp
+    kernels/su3_test.cpp io/hdf5_test.cpp
+    PROPERTIES COMPILE_OPTIONS -O1)
+endif()
 
 # Open MPI refuses to run as root, as in a container, or with more ranks than cores.
 set(environment

@@ -2,6 +2,8 @@
 
 #include <latke/core/memory.hpp>
 
+#include <utility>
+
 namespace latke::detail {
 namespace {
 
@@ -13,41 +15,15 @@ Index parts_for_limit(Index terms) { return terms / (bins::max_terms / 4) + 1; }
 
 struct Workspace {
   Index most_tasks = 0;
-  Scratch<Tally> partials;
+  // Kernels write straight to the host, which merges sooner than a second kernel would.
+  Scratch<Tally, PinnedSpace> partials;
   Scratch<Total, PinnedSpace> totals;
-};
-
-struct MergeKernel {
-  const Tally* partials;
-  Total* totals;
-  int parts;
-  bool keep_totals;
-
-  LATKE_INLINE Total gather(Index output, int first, int step) const {
-    Total total;
-    for (int part = first; part < parts; part += step)
-      total += widen(partials[output * parts + part]);
-    return total;
-  }
-
-  LATKE_INLINE void store(Index output, Total total) const {
-    if (keep_totals) total += totals[output];
-    totals[output] = total;
-  }
-
-  LATKE_INLINE void operator()(Index output) const { store(output, gather(output, 0, 1)); }
-
-  LATKE_INLINE void operator()(const Team& team) const {
-    Total total = gather(team.league_rank(), team.team_rank(), team.team_size());
-    team.team_reduce(Kokkos::Sum<Total>(total));
-    if (team.team_rank() == 0) store(team.league_rank(), total);
-  }
 };
 
 }  // namespace
 
 Reducer::Reducer(const Geometry& geometry, Index outputs, int group_size, Index terms)
-    : geometry_(geometry) {
+    : geometry_(geometry), least_parts_(parts_for_limit(terms)) {
   auto& workspace = geometry.workspace<Workspace>();
   Index& tasks = workspace.most_tasks;
   if (tasks == 0) {
@@ -55,12 +31,10 @@ Reducer::Reducer(const Geometry& geometry, Index outputs, int group_size, Index 
     MPI_Allreduce(MPI_IN_PLACE, &tasks, 1, MPI_INT64_T, MPI_MAX, geometry.comm().get());
   }
   // A bound on what `parts` can ask for on any rank.
-  partials_ = workspace.partials.reserve(
-      geometry, "latke::reduce::partials",
-      tasks * group_size + (outputs + group_size) * parts_for_limit(terms));
+  partials_ = workspace.partials.reserve(geometry, "latke::reduce::partials",
+                                         tasks * group_size + outputs * least_parts_);
   totals_ = {workspace.totals.reserve(geometry, "latke::reduce::totals", outputs),
              static_cast<std::size_t>(outputs)};
-  least_parts_ = parts_for_limit(terms);
   std::fill(totals_.begin(), totals_.end(), Total{});
 }
 
@@ -78,22 +52,30 @@ Index Reducer::concurrent_tasks(int resident_teams) {
   return Index{ceil_divide(threads, threads_per_multiprocessor)} * resident_teams;
 }
 
-void Reducer::merge(Index first, Index count, int parts) {
-  const MergeKernel kernel{partials_, &totals_[first], parts, merged_};
-  merged_ = true;
-  if (on_gpu && parts > 8) {
-    for_each_team<on_gpu ? 128 : 1, 1>("latke::reduce::merge", count, kernel);
-  } else {
-    for_each_index("latke::reduce::merge", count, kernel);
+Tally* Reducer::partials(Index first, Index count, int parts) {
+  merge_pending();
+  pending_ = totals_.subspan(first, count);
+  pending_parts_ = parts;
+  return partials_;
+}
+
+void Reducer::merge_pending() {
+  if (pending_.empty()) return;
+  fence();
+  const Tally* partial = partials_;
+  for (Total& total : std::exchange(pending_, {})) {
+    Total sum = total;
+    for (int part = 0; part < pending_parts_; ++part) sum += widen(*partial++);
+    total = sum;
   }
 }
 
-std::span<Total> Reducer::local_totals() const {
-  fence();
+std::span<Total> Reducer::local_totals() {
+  merge_pending();
   return totals_;
 }
 
-std::span<Total> Reducer::global_totals() const {
+std::span<Total> Reducer::global_totals() {
   merge_over_ranks(local_totals(), geometry_.comm());
   return totals_;
 }

@@ -22,7 +22,7 @@ struct Items {
 };
 
 /// The shape of a reducing kernel's teams on a GPU.
-template <int Threads = 256, int Resident = 4, int LeastItems = 8>
+template <int Threads = 512, int Resident = 2, int LeastItems = 8>
 struct Teams {
   static constexpr int threads = on_gpu ? Threads : 1;
   static constexpr int resident = Resident;
@@ -53,11 +53,41 @@ struct ReduceKernel {
     const int part = team.league_rank() / groups;
     const auto accumulators = accumulate(
         group, {Index{part} * Threads + team.team_rank(), items, Index{parts} * Threads});
+    auto* shared = static_cast<Tally*>(team.team_shmem().get_shmem(int{scratch_bytes}));
+    const int rank = team.team_rank();
     LATKE_UNROLL
-    for (std::size_t k = 0; k < N; ++k) {
-      Tally tally = accumulators[k].tally(operations[k]);
-      team.team_reduce(Kokkos::Sum<Tally>(tally));
-      if (team.team_rank() == 0) partials[(group * N + k) * parts + part] = tally;
+    for (int first = 0; first < static_cast<int>(N); first += together) {
+      LATKE_UNROLL
+      for (int k = 0; k < together; ++k) {
+        const int output = std::min<int>(first + k, N - 1);
+        shared[rank * together + k] = accumulators[output].tally(operations[output]);
+      }
+      merge_in_team(team, shared);
+      if (rank < together && first + rank < static_cast<int>(N)) {
+        partials[(group * N + first + rank) * parts + part] = shared[rank];
+      }
+      team.team_barrier();
+    }
+  }
+
+  /// Outputs that are merged at once. Kokkos's own team reduction takes one after the other, and
+  /// costs microseconds for each.
+  static constexpr int together = std::min<int>(N, 1152 / Threads);
+  static constexpr int scratch_bytes = Threads * together * sizeof(Tally);
+
+  LATKE_INLINE static void merge_in_team(const Team& team, Tally* shared) {
+    team.team_barrier();
+    LATKE_NO_UNROLL
+    for (int left = Threads; left > 1;) {
+      const int kept = (left + 1) / 2;
+      LATKE_NO_UNROLL
+      for (int i = team.team_rank(); i < (left - kept) * together; i += Threads) {
+        Tally sum = shared[i];
+        sum += shared[i + kept * together];
+        shared[i] = sum;
+      }
+      left = kept;
+      team.team_barrier();
     }
   }
 #else
@@ -92,11 +122,9 @@ class Reducer {
   /// The number of teams, or on a CPU of threads, that run at once.
   static Index concurrent_tasks(int resident_teams);
 
-  /// Where a kernel leaves its tallies, indexed [output][part].
-  Tally* partials() const { return partials_; }
-
-  /// Adds the tallies of the last kernel to `count` totals, from `first` on.
-  void merge(Index first, Index count, int parts);
+  /// Where the next kernel leaves its tallies for `count` totals from `first` on, indexed
+  /// [total][part].
+  Tally* partials(Index first, Index count, int parts);
 
   /// Calls body(group, items, accumulators) on threads that share out each group's items.
   /// Accumulator k of a group goes to total first + group N + k.
@@ -105,25 +133,26 @@ class Reducer {
               const Body& body, int groups = 1, Index first = 0) {
     const int cuts = parts(groups, items, concurrent_tasks(Shape::resident),
                            on_gpu ? Shape::threads * Shape::least_items : 1);
-    const ReduceKernel<N, Shape::threads, Body> kernel{body,  operations, partials_,
+    Tally* tallies = partials(first, groups * static_cast<Index>(N), cuts);
+    const ReduceKernel<N, Shape::threads, Body> kernel{body,  operations, tallies,
                                                        items, groups,     cuts};
     if constexpr (on_gpu) {
-      for_each_team<Shape::threads, Shape::resident>(label, Index{groups} * cuts, kernel);
+      for_each_team<Shape::threads, Shape::resident>(label, Index{groups} * cuts, kernel,
+                                                     kernel.scratch_bytes);
     } else {
       for_each_index(label, Index{groups} * cuts, kernel);
     }
-    merge(first, groups * static_cast<Index>(N), cuts);
   }
 
   /// Waits for this rank's totals.
-  std::span<Total> local_totals() const;
+  std::span<Total> local_totals();
 
   /// Collective. Call it once.
-  std::span<Total> global_totals() const;
+  std::span<Total> global_totals();
 
   /// Collective. The first N totals over all ranks, as sums.
   template <std::size_t N>
-  std::array<double, N> sums() const {
+  std::array<double, N> sums() {
     const std::span<Total> totals = global_totals();
     std::array<double, N> values{};
     for (std::size_t k = 0; k < N; ++k) values[k] = value_of(totals[k], Operation::sum);
@@ -131,11 +160,14 @@ class Reducer {
   }
 
  private:
+  void merge_pending();
+
   const Geometry& geometry_;
+  Index least_parts_;
   Tally* partials_;
   std::span<Total> totals_;
-  Index least_parts_;
-  bool merged_ = false;
+  std::span<Total> pending_;  ///< the totals that the last kernel has tallies for
+  int pending_parts_ = 0;
 };
 
 }  // namespace latke::detail

@@ -17,8 +17,12 @@ class SiteSweep {
  public:
   using Shape = Teams<>;
 
-  SiteSweep(const Visitor& visitor, const Patch& patch, int row_sites, int depth)
-      : visitor_(visitor), patch_(patch), pieces_(patch.box), row_sites_(row_sites), depth_(depth) {
+  SiteSweep(const Visitor& visitor, const Patch& patch, const LaunchUses& uses)
+      : visitor_(visitor),
+        patch_(patch),
+        pieces_(patch.box),
+        row_sites_(uses.geometry().local_box().extent[0]),
+        depth_(uses.depth()) {
     pieces_.first[0] = 0;
     pieces_.extent[0] = ceil_divide(patch.box.extent[0], piece_steps);
   }
@@ -33,8 +37,12 @@ class SiteSweep {
     });
   }
 
-  LATKE_FLATTEN void operator()(int /*group*/, const Items& items,
-                                std::array<Accumulator, n>& accumulators) const {
+#ifndef __clang__
+  // Otherwise g++ fills the batch by calls to memcpy where an output is a plain copy.
+  __attribute__((optimize("no-tree-loop-distribute-patterns")))
+#endif
+  LATKE_FLATTEN void
+  operator()(int /*group*/, const Items& items, std::array<Accumulator, n>& accumulators) const {
     // A local copy, which the function's stores cannot alias.
     const SiteSweep self = *this;
     Batch batch;
@@ -105,6 +113,7 @@ class SiteSweep {
       Coordinates start = x;
       for (; start[0] + batch_sites <= inner_end; start[0] += batch_sites) {
         Batch own;
+        visitor_.look_ahead({start, 0, step}, batch_sites);
         LATKE_INDEPENDENT
         for (int lane = 0; lane < batch_sites; ++lane) visit_site({start, lane, step}, own, lane);
         flush(own, accumulators);

@@ -16,12 +16,14 @@ class SiteSweep {
   static constexpr int warp = 32;
 
  public:
-  using Shape = Teams<256, n <= 4 && held_bytes <= 96 ? 4 : n <= 8 ? 2 : 1, 2>;
+  using Shape = std::conditional_t<(n <= 3 && held_bytes <= 96), Teams<(n == 3 ? 384 : 512), 2, 2>,
+                                   Teams<256, (n <= 8 ? 2 : 1), 2>>;
 
-  SiteSweep(const Visitor& visitor, const Patch& patch, int /*row_sites*/, int /*depth*/)
+  SiteSweep(const Visitor& visitor, const Patch& patch, const LaunchUses& uses)
       : visitor_(visitor),
         patch_(patch),
-        row_(Visitor::needs_coordinates && dimensions > 1 ? patch.box.extent[0] : warp),
+        flat_(!Visitor::needs_coordinates && uses.all_dense()),
+        row_(flat_ || dimensions == 1 ? warp : patch.box.extent[0]),
         sites_(patch.box.volume()) {}
 
   Index items() const { return ceil_divide<Index>(sites_, Index{row_} * together) * row_; }
@@ -30,24 +32,26 @@ class SiteSweep {
 
   LATKE_INLINE void operator()(Index item) const {
     std::array<Accumulator, n> none;
-    visit_item(item, none);
+    (*this)(0, {item, item + 1, 1}, none);
   }
 
   LATKE_INLINE void operator()(int /*group*/, const Items& items,
                                std::array<Accumulator, n>& accumulators) const {
-    for (Index item = items.first; item < items.end; item += items.step) {
-      visit_item(item, accumulators);
+    if constexpr (!Visitor::needs_coordinates) {
+      if (flat_) return visit_items<true>(items, accumulators);
     }
+    visit_items<false>(items, accumulators);
   }
 
  private:
-  using At = std::conditional_t<Visitor::needs_coordinates, Cursor, FlatCursor>;
-
   /// `Count` sites, each one row after the last. `site` is a number in the patch.
-  template <int Count>
-  LATKE_INLINE std::array<At, Count> cursors(Index site) const {
-    std::array<At, Count> at;
-    if constexpr (Visitor::needs_coordinates) {
+  template <bool Flat, int Count>
+  LATKE_INLINE auto cursors(Index site) const {
+    std::array<std::conditional_t<Flat, FlatCursor, Cursor>, Count> at;
+    if constexpr (Flat) {
+      LATKE_UNROLL
+      for (int i = 0; i < Count; ++i) at[i] = {site + i * warp};
+    } else {
       Coordinates x = patch_.box.point<dimensions>(site);
       LATKE_UNROLL
       for (int i = 0; i < Count; ++i) {
@@ -63,16 +67,13 @@ class SiteSweep {
           if (carry) x[axis] = patch_.box.first[axis];
         }
       }
-    } else {
-      LATKE_UNROLL
-      for (int i = 0; i < Count; ++i) at[i] = {site + i * warp};
     }
     return at;
   }
 
-  template <int Count>
+  template <bool Flat, int Count>
   LATKE_INLINE void visit_sites(Index site, std::array<Accumulator, n>& accumulators) const {
-    const std::array<At, Count> at = cursors<Count>(site);
+    const auto at = cursors<Flat, Count>(site);
     std::array<typename Visitor::Values, Count> values;
     std::array<Outputs<n>, Count> out;
     LATKE_UNROLL
@@ -92,19 +93,27 @@ class SiteSweep {
     }
   }
 
-  LATKE_INLINE void visit_item(Index item, std::array<Accumulator, n>& accumulators) const {
-    const unsigned row = Visitor::needs_coordinates && dimensions > 1 ? row_ : warp;
-    const Index site =
-        item + static_cast<Index>(static_cast<std::uint64_t>(item) / row) * (together - 1) * row;
-    if (site + Index{together - 1} * row < sites_) return visit_sites<together>(site, accumulators);
-    if constexpr (together > 1) {
-      LATKE_NO_UNROLL
-      for (Index rest = site; rest < sites_; rest += row) visit_sites<1>(rest, accumulators);
+  template <bool Flat>
+  LATKE_INLINE void visit_items(const Items& items,
+                                std::array<Accumulator, n>& accumulators) const {
+    const unsigned row = Flat ? warp : row_;
+    LATKE_NO_UNROLL
+    for (Index item = items.first; item < items.end; item += items.step) {
+      const auto rows = static_cast<Index>(static_cast<std::uint64_t>(item) / row);
+      const Index site = item + rows * (together - 1) * row;
+      if (site + Index{together - 1} * row < sites_) {
+        visit_sites<Flat, together>(site, accumulators);
+      } else if constexpr (together > 1) {
+        LATKE_NO_UNROLL
+        for (Index rest = site; rest < sites_; rest += row)
+          visit_sites<Flat, 1>(rest, accumulators);
+      }
     }
   }
 
   Visitor visitor_;
   Patch patch_;
+  bool flat_;  ///< whether a site's number is its slot in every field
   int row_;
   Index sites_;
 };

@@ -56,6 +56,10 @@ struct SiteVisitor<N, Function, std::index_sequence<I...>, Bound...> {
     return {Entry<I, typename Bound::Value>{entry<I>(arguments).fetch(at)}...};
   }
 
+  LATKE_INLINE void look_ahead(const Cursor& at, int sites) const {
+    (entry<I>(arguments).look_ahead(at, sites), ...);
+  }
+
   LATKE_INLINE Outputs<N> call(Values& values) const {
     Outputs<N> out{};
     if constexpr (N == 0) {

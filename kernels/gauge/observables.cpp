@@ -19,7 +19,16 @@ using detail::Walker;
 constexpr int mu = detail::along_mu;
 constexpr int nu = detail::along_nu;
 
-// A term is computed in `parts` parts at each pack, and adds to `outputs` sums.
+/// A term is computed in `Parts` parts at each pack, and adds to `Outputs` sums. On a GPU its teams
+/// have `Threads`, of which `Resident` fit in double precision, and its slabs are `Slab` wide.
+template <int Parts, std::size_t Outputs, int Threads, int Resident, unsigned Slab = 8>
+struct TermShape {
+  static constexpr int parts = Parts;
+  static constexpr std::size_t outputs = Outputs;
+  static constexpr unsigned gpu_slab = Slab;
+  template <class Real>
+  using Shape = detail::Teams<Threads, Resident * sizeof(double) / sizeof(Real), 1>;
+};
 
 /// Planes 0 to 2 are yz, zx and xy, and planes 3 to 5 their duals xt, yt and zt.
 template <class Cursor>
@@ -29,11 +38,7 @@ LATKE_INLINE Walker<Cursor> in_plane(const Cursor& cursor, int plane) {
 }
 
 /// One part does all planes, so that it reads the site's own links once.
-struct PlaquetteTerm {
-  static constexpr int parts = 1;
-  static constexpr std::size_t outputs = 2;
-  using Shape = detail::Teams<128, 3, 1>;
-
+struct PlaquetteTerm : TermShape<1, 2, 256, 1, 32> {
   template <class Cursor>
   LATKE_INLINE void operator()(const Cursor& cursor, int /*part*/,
                                std::array<Accumulator, outputs>& sums) const {
@@ -51,11 +56,7 @@ struct PlaquetteTerm {
 
 /// A part is a plane and its dual. The sums are of the plaquettes' traces, and of -tr F F in the
 /// same plane and in dual ones, with F four times too large.
-struct CloverTerm {
-  static constexpr int parts = 3;
-  static constexpr std::size_t outputs = 4;
-  using Shape = detail::Teams<96, 3, 1>;
-
+struct CloverTerm : TermShape<3, 4, 128, 2> {
   template <class Cursor>
   LATKE_INLINE void operator()(const Cursor& cursor, int part,
                                std::array<Accumulator, outputs>& sums) const {
@@ -83,11 +84,7 @@ struct CloverTerm {
 };
 
 /// The sum of weight (3 - Re tr W) over a program's loops.
-struct LoopsTerm {
-  static constexpr int parts = detail::HopProgram::max_parts;
-  static constexpr std::size_t outputs = 1;
-  using Shape = detail::Teams<192, 2, 1>;
-
+struct LoopsTerm : TermShape<detail::HopProgram::max_parts, 1, 192, 2> {
   detail::HopsOnDevice program;
 
   template <class Cursor>
@@ -106,11 +103,7 @@ struct LoopsTerm {
   }
 };
 
-struct LinkTraceTerm {
-  static constexpr int parts = 4;
-  static constexpr std::size_t outputs = 1;
-  using Shape = detail::Teams<256, 2, 1>;
-
+struct LinkTraceTerm : TermShape<4, 1, 256, 2> {
   template <class Cursor>
   LATKE_INLINE void operator()(const Cursor& cursor, int direction,
                                std::array<Accumulator, outputs>& sums) const {
@@ -147,9 +140,12 @@ std::array<double, Term::outputs> sum_terms(const char* label, const GaugeField<
   detail::Reducer reducer(links.geometry(), Term::outputs, 6);
   const HaloNeed need{&links, depth};
   sweep_with_halos(links.geometry(), {&need, 1}, pack_width<Real>, [&](const Patch& patch) {
-    const Kernel kernel{detail::LinkField<Real, Rows>(links), {patch, pack_width<Real>}, term};
-    reducer.launch<typename Term::Shape>(label, std::array<Operation, Term::outputs>{},
-                                         Kernel::Parts::items(kernel.order.packs()), kernel);
+    const Kernel kernel{detail::LinkField<Real, Rows>(links),
+                        {patch, pack_width<Real>, on_gpu ? Term::gpu_slab : 8},
+                        term};
+    reducer.launch<typename Term::template Shape<Real>>(
+        label, std::array<Operation, Term::outputs>{}, Kernel::Parts::items(kernel.order.packs()),
+        kernel);
   });
   return reducer.sums<Term::outputs>();
 }
@@ -175,7 +171,7 @@ CloverObservables clover(const GaugeField<Real, Rows>& links) {
 
 template <class Real, int Rows>
 double gauge_action(const GaugeField<Real, Rows>& links, const Action& action, double beta) {
-  const LoopsTerm term{detail::on_device(action.loop_program(), links.geometry())};
+  const LoopsTerm term{{}, detail::on_device(action.loop_program(), links.geometry())};
   return beta / 3 * sum_terms("latke::gauge_action", links, action.loop_program()->depth, term)[0];
 }
 

@@ -109,8 +109,10 @@ def test_missing_files_and_wrong_datasets(latke, field, links, tmp_path):
     named = write_array(tmp_path / "named.h5", links, "links")
     assert "no dataset 'data'" in latke.refusal("measure", named)
     assert latke.lines("measure", named, "--dataset", "links")[0]["lattice"] == [5, 7, 3, 9]
-    assert "not an SU(3) gauge field" in latke.refusal(
+    assert "(9, 3, 7, 5, 4, 2, 2)" in latke.refusal(
         "measure", write_array(tmp_path / "su2.h5", links[..., :2, :2]))
+    assert "not an SU(3) gauge field" in latke.refusal(
+        "measure", write_array(tmp_path / "scalar.h5", links[..., 0, 0, 0]))
     assert "not numbers" in latke.refusal("stats", write_array(tmp_path / "text.h5", [b"a", b"b"]))
 
 

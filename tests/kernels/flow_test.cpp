@@ -86,10 +86,15 @@ std::vector<FlowPoint> flow_of(const Action& action, double time, double step) {
 }
 
 TEST(Flow, IsOfThirdOrder) {
-  const auto energy = [](double step) {
-    return flow_of(Action::wilson(), 0.2, step).back().observables.energy;
+  const auto flowed = [](int steps) {
+    auto links = Storage<double, 2>::random(Geometry(Extents{4, 4, 4, 4}));
+    GradientFlow<double> flow(links.lattice(), Action::wilson());
+    for (int n = 0; n < steps; ++n) flow.step(links, 0.1 / steps);
+    return gather(links);
   };
-  EXPECT_NEAR((energy(2e-3) - energy(1e-3)) / (energy(1e-3) - energy(5e-4)), 8, 1);
+  const Numbers middle = flowed(20);
+  EXPECT_NEAR(largest_difference(flowed(10), middle) / largest_difference(middle, flowed(40)), 8,
+              0.3);
 }
 
 TEST(Flow, EndsAtTheTimeAskedFor) {

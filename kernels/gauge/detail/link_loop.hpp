@@ -37,10 +37,12 @@ void for_each_link(const std::string& label, const Layout& layout, const Body& b
   using Links = PackParts<4>;
   const Index packs = layout.pack_box().volume();
   if constexpr (on_gpu) {
-    for_each_index(
-        label, Links::items(packs), KOKKOS_LAMBDA(Index item) {
-          const auto pack = static_cast<Index>(Links::pack(static_cast<std::uint64_t>(item)));
-          if (pack < packs) body(pack, static_cast<int>(item / Links::warp & 3));
+    constexpr int threads = 4 * Links::warp;
+    for_each_team<threads, 4>(
+        label, Links::items(packs) / threads, KOKKOS_LAMBDA(const Team& team) {
+          const auto item = static_cast<unsigned>(team.team_rank());
+          const Index pack = Index{team.league_rank()} * Links::warp + Links::pack(item);
+          if (pack < packs) body(pack, static_cast<int>(item / Links::warp));
         });
   } else {
     constexpr Index stretch = 256;

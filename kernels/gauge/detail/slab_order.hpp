@@ -9,7 +9,8 @@ namespace latke::detail {
 /// run through along t, so that a slab's neighbours in t are still in the cache.
 class SlabOrder {
  public:
-  SlabOrder(const Patch& patch, int pack_sites)
+  /// Slabs have at most `slab` sites along y and z.
+  SlabOrder(const Patch& patch, int pack_sites, unsigned slab = 8)
       : patch_(patch),
         pack_sites_(pack_sites),
         packs_(patch.box.volume()),
@@ -35,8 +36,6 @@ class SlabOrder {
   }
 
  private:
-  static constexpr unsigned slab = 8;
-
   /// An axis cut into nearly equal slabs, of which the last may be smaller.
   struct Cut {
     Cut(unsigned extent, unsigned most)
