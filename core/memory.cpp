@@ -15,6 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr double beyond_any_machine = 0x1p50;
 constexpr double unlimited = std::numeric_limits<double>::infinity();
 
 /// The number after the word `key`, or the file's first word if `key` is empty.
@@ -45,6 +46,15 @@ double control_group_headroom() {
   return headroom;
 }
 
+/// Below this, a device's own allocator says whether there is room.
+double device_bytes() {
+#ifdef KOKKOS_ENABLE_CUDA
+  return static_cast<double>(Exec().cuda_device_prop().totalGlobalMem);
+#else
+  return beyond_any_machine;
+#endif
+}
+
 std::string gibibytes(double bytes) {
   return text(std::setprecision(3), bytes / (1 << 30), " GiB");
 }
@@ -61,7 +71,6 @@ namespace detail {
 void allocate_collectively(const Geometry& geometry, const std::string& label, double bytes,
                            bool on_host, const std::function<void()>& allocate) {
   constexpr double worth_checking = 1 << 25;
-  constexpr double beyond_any_machine = 0x1p50;
   double node_bytes = bytes;
   MPI_Allreduce(MPI_IN_PLACE, &node_bytes, 1, MPI_DOUBLE, MPI_SUM, geometry.node_comm().get());
   const auto refuse = [&](const std::string& cause) {
@@ -69,7 +78,8 @@ void allocate_collectively(const Geometry& geometry, const std::string& label, d
                 join(geometry.extents()), " lattice: ", cause);
   };
   collectively(geometry.comm().get(), [&] {
-    if (bytes > beyond_any_machine) refuse(text("a rank needs ", gibibytes(bytes)));
+    if (bytes > (on_host ? beyond_any_machine : device_bytes()))
+      refuse(text("a rank needs ", gibibytes(bytes)));
     if (!on_host || node_bytes < worth_checking) return;
     const double available = available_host_bytes();
     if (node_bytes > available) {

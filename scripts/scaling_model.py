@@ -41,7 +41,7 @@ def force_time(costs: Costs, local: list[int], split: list[bool]) -> float:
         return costs.launch + costs.site * sites
     interior = math.prod(max(0, n - 2 * cut) for n, cut in zip(local, split))
     halo_bytes = SITE_BYTES * (math.prod(n + 2 * cut for n, cut in zip(local, split)) - sites)
-    exchange = (2 * costs.launch + (3 ** sum(split) - 1) * costs.message
+    exchange = (2 * costs.launch + (math.pow(3, sum(split)) - 1) * costs.message
                 + halo_bytes * (costs.pack_byte + costs.network_byte + costs.unpack_byte))
     boundary = sum(split) * costs.launch + costs.site * (sites - interior)
     return max(costs.launch + costs.site * interior, exchange) + boundary

@@ -25,7 +25,7 @@ PathTable random_table(int count, unsigned seed) {
       Steps path{reverse(mu)};
       for (int pair = 0; pair < (i + 1) % 4; ++pair) {
         const int axis = static_cast<int>(random() % 4);
-        path.insert(path.end(), {axis, reverse(axis)});
+        for (const int step : {axis, reverse(axis)}) path.push_back(step);
       }
       std::shuffle(path.begin(), path.end(), random);
       paths[mu].push_back(path);
