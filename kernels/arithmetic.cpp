@@ -9,7 +9,7 @@ void apply(AnyField& field, const char* label, Real factor, Complex<Real> shift)
   using T = Pack<Real>;
   Real* data = field.write<Real>().data;
   // A CPU field may end on half a pair. The other half then lies in the slack after it.
-  const Index pairs = ceil_divide<Index>(field.stored_reals(), 2 * width_of<T>);
+  const auto pairs = ceil_divide<Index>(field.stored_reals(), 2 * width_of<T>);
   for_each_index(
       label, pairs, KOKKOS_LAMBDA(Index pair) {
         Real* at = data + pair * 2 * width_of<T>;

@@ -10,12 +10,12 @@ using detail::Reducer;
 
 /// A rank's packs as [outer][slice][inner]. Across x a slice is one pack wide.
 struct Slices {
-  Index outer;
-  Index count;
-  Index inner;
+  Index outer = 1;
+  Index count = 1;
+  Index inner = 1;
 
   /// Any axis from `max_dimensions` on gives one slice of everything.
-  Slices(const Layout& layout, int axis) : outer(1), count(1), inner(1) {
+  Slices(const Layout& layout, int axis) {
     const Box packs = layout.pack_box();
     for (int other = 0; other < max_dimensions; ++other) {
       (other < axis ? inner : other == axis ? count : outer) *= packs.extent[other];

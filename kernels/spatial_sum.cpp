@@ -108,7 +108,7 @@ void sum_fields(SliceMatrices& result, const std::vector<const AnyField*>& field
   const Index slice_sites = geometry.local_box().volume() / all_slices;
   const Index site_bytes = Index{count} * numbers * static_cast<Index>(sizeof(Complex<Real>));
   const Index room = std::max<Index>(piece_bytes / site_bytes / 32 * 32, 32);
-  const Index sites = round_up<Index>(ceil_divide(slice_sites, ceil_divide(slice_sites, room)), 32);
+  const auto sites = round_up<Index>(ceil_divide(slice_sites, ceil_divide(slice_sites, room)), 32);
   const auto slices = static_cast<int>(
       ceil_divide<Index>(all_slices, ceil_divide<Index>(all_slices, room / sites)));
   const Index pitch = detail::gemm_pitch(sites * numbers);

@@ -41,7 +41,9 @@ int sets_to_defeat_caches(double bytes);
 template <class Make>
 auto rotating_sets(double bytes, const Make& make) {
   std::vector<decltype(make(0))> sets;
-  for (int n = 0; n < sets_to_defeat_caches(bytes); ++n) sets.push_back(make(n));
+  const int count = sets_to_defeat_caches(bytes);
+  sets.reserve(count);
+  for (int n = 0; n < count; ++n) sets.push_back(make(n));
   return sets;
 }
 

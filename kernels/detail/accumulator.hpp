@@ -140,6 +140,7 @@ class Accumulator {
     for (std::size_t i = 0; i < N; ++i) {
       digits_[0] += terms[i] <= largest ? Bits{} : Bits{} + 1;
       digits_[1] += terms[i] >= -largest ? Bits{} : Bits{} + 1;
+      // NOLINTNEXTLINE(misc-redundant-expression): the difference is NaN unless the term is finite.
       terms[i] = terms[i] - terms[i] == T{} ? terms[i] : T{};
     }
   }

@@ -9,19 +9,6 @@
 namespace latke::detail {
 namespace {
 
-/// Starts a momentum on its way from memory, without holding registers for it.
-template <class Real>
-LATKE_INLINE void fetch_early(const Real* momentum) {
-#ifdef __CUDA_ARCH__
-  LATKE_UNROLL
-  for (int i = 0; i < 8; i += 2) {
-    asm volatile("prefetch.global.L2 [%0];" : : "l"(momentum + component_offset<Real>(i, 8)));
-  }
-#else
-  prefetch(momentum, sizeof(Algebra<Pack<Real>>));
-#endif
-}
-
 template <class Real, int Rows, class Staples>
 struct ForceKernel {
   using T = Pack<Real>;
@@ -40,7 +27,7 @@ struct ForceKernel {
   LATKE_INLINE void visit(const LinkCursor<Real, Rows>& cursor, const std::array<int, 4>& x,
                           int mu) const {
     Real* momentum = momenta.address(momenta.slot(x), mu);
-    if (keep != 0) fetch_early(momentum);
+    prefetch(momentum, sizeof(Algebra<T>));
     const Matrix<T> sum = staples(cursor, mu);
     Link<T, Rows> spare;
     const Link<T, Rows>& link = cursor.link({}, mu, spare);

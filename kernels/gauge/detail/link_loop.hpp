@@ -37,12 +37,12 @@ void for_each_link(const std::string& label, const Layout& layout, const Body& b
   using Links = PackParts<4>;
   const Index packs = layout.pack_box().volume();
   if constexpr (on_gpu) {
-    constexpr int threads = 256;
-    for_each_team<threads, 2>(
-        label, ceil_divide<Index>(Links::items(packs), threads), KOKKOS_LAMBDA(const Team& team) {
+    constexpr int threads = 4 * Links::warp;
+    for_each_team<threads, 4>(
+        label, Links::items(packs) / threads, KOKKOS_LAMBDA(const Team& team) {
           const auto item = static_cast<unsigned>(team.team_rank());
-          const Index pack = Index{team.league_rank()} * (threads / 4) + Links::pack(item);
-          if (pack < packs) Links::for_each(item, [&](int mu) { body(pack, mu); });
+          const Index pack = Index{team.league_rank()} * Links::warp + Links::pack(item);
+          if (pack < packs) body(pack, static_cast<int>(item / Links::warp));
         });
   } else {
     constexpr Index stretch = 256;

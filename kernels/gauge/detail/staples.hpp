@@ -9,6 +9,22 @@ namespace latke::detail {
 /// The k-th of the three directions other than mu.
 LATKE_INLINE int other_direction(int mu, int k) { return k < mu ? k : k + 1; }
 
+/// Calls `body` with a walker at the head of the link, in each of the three planes through it.
+template <bool Unrolled, class Cursor, class Body>
+LATKE_INLINE void for_each_plane(const Cursor& cursor, int mu, const Body& body) {
+  const Axis own = cursor.axis(mu);
+  const auto visit = [&](int k) {
+    body(Walker<Cursor>{cursor, {own, cursor.axis(other_direction(mu, k))}, {1, 0, 0}});
+  };
+  if constexpr (Unrolled) {
+    LATKE_UNROLL
+    for (int k = 0; k < 3; ++k) visit(k);
+  } else {
+    LATKE_NO_UNROLL
+    for (int k = 0; k < 3; ++k) visit(k);
+  }
+}
+
 // `resident_teams` trades a GPU's registers for its occupancy, as measured on an H100.
 
 struct PlaquetteStaples {
@@ -19,13 +35,10 @@ struct PlaquetteStaples {
   template <class Cursor>
   LATKE_INLINE auto operator()(const Cursor& cursor, int mu) const {
     Matrix<typename Cursor::T> sum{};
-    const Axis own = cursor.axis(mu);
-    LATKE_NO_UNROLL
-    for (int k = 0; k < 3; ++k) {
-      const Walker<Cursor> head{cursor, {own, cursor.axis(other_direction(mu, k))}, {1, 0, 0}};
+    for_each_plane<on_gpu && Cursor::rows == 2>(cursor, mu, [&](const Walker<Cursor>& head) {
       add_to(sum, head.template product<along_nu, -along_mu, -along_nu>());
       add_to(sum, head.template product<-along_nu, -along_mu, along_nu>());
-    }
+    });
     return sum;
   }
 };
@@ -79,13 +92,10 @@ struct ImprovedStaples {
   template <class Cursor>
   LATKE_INLINE auto operator()(const Cursor& cursor, int mu) const {
     Matrix<typename Cursor::T> sum{};
-    const Axis own = cursor.axis(mu);
-    LATKE_NO_UNROLL
-    for (int k = 0; k < 3; ++k) {
-      const Walker<Cursor> head{cursor, {own, cursor.axis(other_direction(mu, k))}, {1, 0, 0}};
+    for_each_plane<false>(cursor, mu, [&](const Walker<Cursor>& head) {
       add_side<along_nu>(sum, head);
       add_side<-along_nu>(sum, head);
-    }
+    });
     return sum;
   }
 };
