@@ -28,7 +28,7 @@ struct Case {
   Run f64;
 };
 
-/// About how long each row is repeated for. A GPU's default ends before its power limit slows it.
+/// About how long each row is repeated for. A GPU's default ends before it slows down under load.
 inline double seconds_per_row = on_gpu ? 0.02 : 0.5;
 
 /// The median over repeats, after a warm-up, of the slowest rank's time between fences. The call
