@@ -49,7 +49,8 @@ template <class Real>
 void flow_files(const FlowJob& job, const Action& action, double step) {
   Printer printer = job.common.printer();
   const Lattice<4> lattice = common_lattice(job);
-  if (step > action.flow_step_bound()) {
+  // The default step lies below the bound, which is slow to work out.
+  if (job.step && step > action.flow_step_bound()) {
     printer.message(text("warning: the step ", step, " is above this action's stability bound of ",
                          std::setprecision(3), action.flow_step_bound(),
                          ", so results may be wrong"));

@@ -13,12 +13,6 @@
 namespace latke::app {
 namespace {
 
-int world_size() {
-  int size = 0;
-  MPI_Comm_size(MPI_COMM_WORLD, &size);
-  return size;
-}
-
 int run_reporting(const char* name, const std::function<void()>& work) {
   const auto report = [&](const char* message) { std::cerr << text(name, ": ", message, '\n'); };
   try {
@@ -76,6 +70,12 @@ std::string hdf5_name() {
 }
 
 }  // namespace
+
+int world_size() {
+  int size = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  return size;
+}
 
 bool is_first_rank() {
   int rank = 0;

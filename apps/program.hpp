@@ -15,6 +15,7 @@ using Arguments = std::vector<std::string>;
 int run_program(const char* name, int argc, char** argv,
                 const std::function<void(Arguments)>& work);
 
+int world_size();
 bool is_first_rank();
 
 /// The version, back end, hardware and libraries.

@@ -35,9 +35,7 @@ CommonOptions::CommonOptions(Options& options) {
 }
 
 Geometry CommonOptions::geometry(const std::vector<int>& extents) const {
-  int size = 0;
-  MPI_Comm_size(MPI_COMM_WORLD, &size);
-  if (!ranks_.empty()) blaming("--ranks", [&] { check_rank_grid(extents, ranks_, size); });
+  if (!ranks_.empty()) blaming("--ranks", [&] { check_rank_grid(extents, ranks_, world_size()); });
   return Geometry(extents, MPI_COMM_WORLD, ranks_);
 }
 

@@ -1,5 +1,7 @@
 #include "timing.hpp"
 
+#include "program.hpp"
+
 #include <latke/core/memory.hpp>
 
 #include <cstring>
@@ -8,11 +10,7 @@ namespace latke::perf {
 namespace {
 
 /// One site for each rank.
-Geometry all_ranks() {
-  int size = 0;
-  MPI_Comm_size(MPI_COMM_WORLD, &size);
-  return Geometry(std::array{size});
-}
+Geometry all_ranks() { return Geometry(std::array{app::world_size()}); }
 
 void copy_by_loop(double* to, const double* from, Index count) {
   using T = Complex<Pack<double>>;

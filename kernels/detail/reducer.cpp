@@ -15,7 +15,7 @@ Index parts_for_limit(Index terms) { return terms / (bins::max_terms / 4) + 1; }
 
 struct Workspace {
   Index most_tasks = 0;
-  // Kernels write straight to the host, which merges sooner than a second kernel would.
+  // Kernels write straight to the host, which merges, so there is no second kernel.
   Scratch<Tally, PinnedSpace> partials;
   Scratch<Total, PinnedSpace> totals;
 };
