@@ -12,8 +12,11 @@ struct Subcommand {
 };
 
 constexpr std::array subcommands{
+    Subcommand{"hmc", "Generate an ensemble by hybrid Monte Carlo, or resume one", hmc},
     Subcommand{"measure", "Measure the observables of gauge fields", measure},
     Subcommand{"flow", "Run the gradient flow, and find the scales t0 and w0", flow},
+    Subcommand{"convert", "Write a field in another format", convert},
+    Subcommand{"contract", "Compute Hadrons' meson fields from two sets of vectors", contract},
     Subcommand{"stats", "Print the sum, minimum and maximum of each component of a field", stats},
     Subcommand{"create", "Write a random or unit gauge field", create},
     Subcommand{"info", "Describe this build and machine", info}};

@@ -7,7 +7,7 @@ namespace latke::app {
 void measure(Options& options) {
   std::vector<std::string> files;
   std::optional<double> beta;
-  options.add("files", files, "Gauge fields in HDF5, NERSC or MILC format", Need::required);
+  options.add("files", files, "Gauge fields, in any format", Need::required);
   options.add("--beta", beta, "Also measure the action and its squared force at this coupling");
   ActionOptions action_options(options);
   InputOptions input(options);
@@ -15,16 +15,16 @@ void measure(Options& options) {
   options.parse();
   const Action action = action_options.action();
   Printer printer = common.printer();
-  const auto lattices = input.gauge_lattices(files);
+  const std::vector<FileInfo> found = input.gauge_files(files);
 
   for (std::size_t n = 0; n < files.size(); ++n) {
-    GaugeField<double> links{Lattice<4>(common.geometry(lattices[n]))};
+    auto links = common.links_for<GaugeField<double>>(files[n], found[n]);
     links.reserve_halo(std::max(2, beta ? action.table().halo_depth() : 0));
     load(links, files[n], input);
     const CloverObservables observables = clover(links);
     const Complex<double> polyakov = polyakov_loop(links);
     Record record{{"file", files[n]},
-                  {"lattice", lattices[n]},
+                  {"lattice", found[n].lattice},
                   {"plaquette", observables.plaquettes.mean()},
                   {"plaquette_spatial", observables.plaquettes.spatial},
                   {"plaquette_temporal", observables.plaquettes.temporal},

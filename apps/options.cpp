@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 #include <iomanip>
+#include <iterator>
 
 namespace latke::app {
 namespace {
@@ -43,22 +44,29 @@ class TomlConfig : public CLI::ConfigBase {
     const CLI::Option* option = app_.get_option_no_throw("--" + item.name);
     if (option == nullptr) option = app_.get_option_no_throw(item.name);
     if (option == nullptr) throw UsageError(place, " is not an option of ", app_.get_name());
-    const auto add = [&](const toml::node& value) {
-      if (value.is_string()) return item.inputs.push_back(**value.as_string());
-      if (value.is_boolean())
-        return item.inputs.push_back(text(std::boolalpha, **value.as_boolean()));
-      if (value.is_integer()) return item.inputs.push_back(text(**value.as_integer()));
-      if (!value.is_floating_point())
-        throw UsageError(place, " takes text, numbers or a list of them");
-      item.inputs.push_back(text(std::setprecision(17), **value.as_floating_point()));
-    };
     if (!node.is_array()) {
-      add(node);
+      item.inputs = {spelled(node, place)};
       return item;
     }
-    for (const toml::node& element : *node.as_array()) add(element);
+    const toml::array& list = *node.as_array();
+    for (const toml::node& element : list) item.inputs.push_back(spelled(element, place));
     if (option->get_type_name() == "EXTENTS") item.inputs = {join(item.inputs)};
+    if (option->get_type_name() == "WORD" && !list.empty() && list[0].is_number()) {
+      item.inputs = {join(item.inputs, ",")};
+    }
     return item;
+  }
+
+  static std::string spelled(const toml::node& value, const std::string& place) {
+    if (value.is_string()) return **value.as_string();
+    if (value.is_boolean()) return text(std::boolalpha, **value.as_boolean());
+    if (value.is_integer()) return text(**value.as_integer());
+    if (value.is_floating_point()) return text(std::setprecision(17), **value.as_floating_point());
+    if (value.is_time()) return text(**value.as_time());
+    if (!value.is_array()) throw UsageError(place, " takes text, numbers or a list of them");
+    std::vector<std::string> parts;
+    for (const toml::node& element : *value.as_array()) parts.push_back(spelled(element, place));
+    return join(parts, ",");
   }
 
   const CLI::App& app_;
@@ -93,6 +101,12 @@ double parse_number(const std::string& digits, const std::string& option) {
     throw UsageError(option, ": '", digits, "' is not a finite number such as 0.25");
   }
   return *value;
+}
+
+std::vector<std::string> split_list(std::string list) {
+  std::replace(list.begin(), list.end(), ',', ' ');
+  std::istringstream words(list);
+  return {std::istream_iterator<std::string>(words), {}};
 }
 
 Options::Options(const std::string& program, const std::string& purpose,
@@ -137,6 +151,56 @@ template void Options::add(const std::string&, std::uint64_t&, const std::string
 template void Options::add(const std::string&, std::string&, const std::string&, Need);
 template void Options::add(const std::string&, std::vector<std::string>&, const std::string&, Need);
 
+void Options::add_count(const std::string& name, std::optional<int>& count, int least,
+                        const std::string& help, Need need) {
+  constexpr int most = 1'000'000'000;
+  const auto set = [&count, name, least](const std::string& digits) {
+    count = whole_number<int>(digits);
+    if (count && *count >= least && *count <= most) return;
+    throw UsageError(name, ": '", digits, "' is not a whole number from ", least, " to 10^9");
+  };
+  app_->add_option_function<std::string>(name, set, help)
+      ->type_name("INTEGER")
+      ->required(need == Need::required);
+}
+
+void Options::add_words(const std::string& name, std::vector<std::string>& words,
+                        const std::string& help, Need need) {
+  app_->add_option(name, words, help)->type_name("WORD")->required(need == Need::required);
+}
+
+void Options::add_bytes(const std::string& name, double& bytes, const std::string& help) {
+  const auto set = [&bytes, name](const std::string& written) {
+    const std::size_t end = std::min(written.find_first_not_of("0123456789.+e"), written.size());
+    const std::string unit = CLI::detail::to_lower(CLI::detail::trim_copy(written.substr(end)));
+    std::map<std::string, double> units{{"", 1}, {"b", 1}};
+    for (int power = 1; power <= 4; ++power) {
+      const std::string prefix(1, " kmgt"[power]);
+      units[prefix] = units[prefix + "ib"] = std::pow(1024, power);
+      units[prefix + "b"] = std::pow(1000, power);
+    }
+    bytes = whole_number<double>(written.substr(0, end)).value_or(0) * units[unit];
+    if (!(bytes > 0)) throw UsageError(name, ": '", written, "' is not an amount such as 8GiB");
+  };
+  app_->add_option_function<std::string>(name, set, help)->type_name("BYTES");
+}
+
+void Options::add_duration(const std::string& name, std::optional<double>& seconds,
+                           const std::string& help) {
+  const auto set = [&seconds, name](const std::string& written) {
+    const std::vector<std::string> parts = CLI::detail::split(written + ":", ':');
+    seconds = 0;
+    for (const std::string& part : parts) {
+      const double number = whole_number<double>(part).value_or(-1);
+      if (!(number >= 0) || (parts.size() != 1 && parts.size() != 3)) {
+        throw UsageError(name, ": '", written, "' is neither seconds nor a time such as 11:30:00");
+      }
+      *seconds = 60 * *seconds + number;
+    }
+  };
+  app_->add_option_function<std::string>(name, set, help)->type_name("TIME");
+}
+
 void Options::add_extents(const std::string& name, std::vector<int>& extents,
                           const std::string& help, Need need) {
   const auto set = [&extents, name](const std::string& written) {
@@ -148,8 +212,11 @@ void Options::add_extents(const std::string& name, std::vector<int>& extents,
 }
 
 void Options::add_choice(const std::string& name, std::string& value,
-                         const std::vector<std::string>& choices, const std::string& help) {
-  app_->add_option(name, value, help)->transform(CLI::IsMember(choices, CLI::ignore_case));
+                         const std::vector<std::string>& choices, const std::string& help,
+                         Need need) {
+  app_->add_option(name, value, help)
+      ->transform(CLI::IsMember(choices, CLI::ignore_case))
+      ->required(need == Need::required);
 }
 
 void Options::parse() {

@@ -4,9 +4,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include <unistd.h>
+
 #include <cmath>
 #include <iomanip>
 #include <iostream>
+#include <utility>
 
 namespace latke::app {
 namespace {
@@ -32,6 +35,7 @@ Json to_json(const T& value) {
 
 std::string spelled(double value) { return text(std::setprecision(13), value); }
 std::string spelled(const std::optional<double>& value) { return value ? spelled(*value) : "none"; }
+std::string spelled(bool value) { return value ? "yes" : "no"; }
 std::string spelled(const std::vector<int>& extents) { return join(extents); }
 std::string spelled(const std::vector<double>& values) {
   std::vector<std::string> texts;
@@ -44,15 +48,23 @@ std::string spelled(const T& value) {
   return text(value);
 }
 
-void print_json(const Record& record) {
+void print_line(const std::string& line) { std::cout << line << std::endl; }
+
+std::string spelled_time(double seconds) {
+  const auto whole = static_cast<std::int64_t>(std::min(seconds + 0.5, 1e15));
+  return text(whole / 3600, ':', std::setfill('0'), std::setw(2), whole / 60 % 60, ':',
+              std::setw(2), whole % 60);
+}
+
+}  // namespace
+
+std::string to_json_line(const Record& record) {
   Json line;
   for (const auto& [key, value] : record) {
     line[key] = std::visit([](const auto& held) { return to_json(held); }, value);
   }
-  std::cout << line.dump(-1, ' ', false, Json::error_handler_t::replace) << std::endl;
+  return line.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
-
-}  // namespace
 
 std::string to_text(const Value& value) {
   return std::visit([](const auto& held) { return spelled(held); }, value);
@@ -65,16 +77,21 @@ void Printer::start_table(const std::string& heading) {
 
 void Printer::list(const Record& record) {
   if (!speaks_) return;
-  if (json_) return print_json(record);
+  clear_progress();
+  if (json_) return print_line(to_json_line(record));
   start_table("");
+  int width = column_width;
+  for (const auto& entry : record)
+    width = std::max(width, static_cast<int>(entry.first.size()) + 2);
   for (const auto& [key, value] : record) {
-    std::cout << text(std::left, std::setw(column_width), key) << to_text(value) << std::endl;
+    std::cout << text(std::left, std::setw(width), key) << to_text(value) << std::endl;
   }
 }
 
 void Printer::row(const Record& record) {
   if (!speaks_) return;
-  if (json_) return print_json(record);
+  clear_progress();
+  if (json_) return print_line(to_json_line(record));
   std::string heading;
   std::string line;
   for (const auto& [key, value] : record) {
@@ -90,8 +107,35 @@ void Printer::row(const Record& record) {
   std::cout << line << std::endl;
 }
 
-void Printer::message(const std::string& line) const {
-  if (speaks_) std::cerr << "latke: " << line << '\n';
+void Printer::group(const std::string& name, const Record& record) {
+  if (!json_ || !speaks_) return list(record);
+  clear_progress();
+  print_line(text("{\"", name, "\":", to_json_line(record), '}'));
+}
+
+void Printer::message(const std::string& line) {
+  if (!speaks_) return;
+  clear_progress();
+  std::cerr << text("latke: ", line, '\n');
+}
+
+void Printer::clear_progress() {
+  if (std::exchange(progress_shown_, false)) std::cerr << "\r\033[K";
+}
+
+void Printer::progress(const std::string& place, double share) {
+  if (!speaks_) return;
+  if (!start_) start_ = Clock::now();
+  const double seconds = std::chrono::duration<double>(Clock::now() - *start_).count();
+  const bool terminal = isatty(STDERR_FILENO) != 0;
+  const double pause = terminal ? (progress_shown_ ? 0.1 : 0) : std::clamp(seconds / 4, 5.0, 300.0);
+  if (share <= 0 || seconds < seconds_told_ + pause) return;
+  seconds_told_ = seconds;
+  const std::string line =
+      text(place, ": ", static_cast<int>(100 * share), "% in ", spelled_time(seconds), ", ",
+           spelled_time(seconds * (1 - share) / share), " remaining");
+  std::cerr << (terminal ? "\r\033[K" + line : line + '\n');
+  progress_shown_ = terminal;
 }
 
 }  // namespace latke::app

@@ -1,11 +1,14 @@
 #include "program.hpp"
 
 #include <latke/comms/runtime.hpp>
+#include <latke/core/device.hpp>
 #include <latke/core/pack.hpp>
+#include <latke/kernels/detail/gemm.hpp>
 
 #include <hdf5.h>
 #include <mpi.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <fstream>
 #include <iostream>
@@ -39,18 +42,6 @@ std::string processor_name() {
     if (line.starts_with("model name")) return line.substr(line.find(':') + 2);
   }
   return "unknown";
-}
-
-std::string device_name() {
-#if defined(KOKKOS_ENABLE_CUDA)
-  return Exec().cuda_device_prop().name;
-#elif defined(KOKKOS_ENABLE_HIP)
-  return Exec::hip_device_prop().name;
-#elif defined(KOKKOS_ENABLE_SYCL)
-  return Exec().sycl_queue().get_device().get_info<sycl::info::device::name>();
-#else
-  return processor_name();
-#endif
 }
 
 std::string mpi_name() {
@@ -100,6 +91,8 @@ int run_program(const char* name, int argc, char** argv,
   setenv("KOKKOS_DISABLE_WARNINGS", "1", 0);
   // Without mpirun, Open MPI 4 would start a daemon that only spawning processes needs.
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  // A write past a limit on file sizes then fails like any other.
+  std::signal(SIGXFSZ, SIG_IGN);
   const Runtime runtime(kokkos_count, for_kokkos.data());
   const int status = run_reporting(name, [&] { work(own); });
   // A launcher ends all ranks when the first fails, so none may leave before the message is out.
@@ -111,7 +104,7 @@ Record describe_build() {
   return {{"version", version},
           {"backend", Exec::name()},
           {"vector_width", pack_width<double>},
-          {"device", device_name()},
+          {"device", on_gpu ? device().name : processor_name()},
           {"processor", processor_name()},
           {"ranks", world_size()},
           {"threads", Exec().concurrency()},
@@ -119,6 +112,7 @@ Record describe_build() {
                           KOKKOS_VERSION % 100)},
           {"mpi", mpi_name()},
           {"gpu_aware_mpi", gpu_aware_mpi() ? "yes" : "no"},
+          {"gemm", detail::uses_vendor_gemm() ? "vendor" : "own"},
           {"hdf5", hdf5_name()},
           {"compiler", LATKE_COMPILER}};
 }

@@ -6,7 +6,7 @@ namespace latke::app {
 
 void stats(Options& options) {
   std::string file;
-  options.add("file", file, "A field in HDF5, NERSC or MILC format", Need::required);
+  options.add("file", file, "A field, in any format", Need::required);
   InputOptions input(options);
   CommonOptions common(options);
   options.parse();
@@ -14,8 +14,8 @@ void stats(Options& options) {
   const FileInfo found = inspect(file, MPI_COMM_WORLD, input);
   SiteFormat site = found.site;
   // A third row that is rebuilt from single precision has more digits than the file's.
-  if (found.format == "nersc") site.real_bytes = sizeof(double);
-  AnyField field(common.geometry(found.lattice), site);
+  if (found.holds_gauge_field()) site.real_bytes = sizeof(double);
+  AnyField field = common.field_for(file, found, site);
   load(field, file, input);
   const std::vector<double> sum = reduce_components(field, Operation::sum);
   const std::vector<double> min = reduce_components(field, Operation::min);

@@ -2,20 +2,8 @@
 
 #include <latke/core/rank_grid.hpp>
 
-#include <filesystem>
-
 namespace latke::app {
 namespace {
-
-/// Blames an option for what the library refuses.
-template <class Work>
-auto blaming(const std::string& option, const Work& work) {
-  try {
-    return work();
-  } catch (const Error& error) {
-    throw UsageError(option, ": ", error.what());
-  }
-}
 
 LoopTerm parse_loop(const std::string& written) {
   const std::size_t equals = written.find('=');
@@ -34,9 +22,20 @@ CommonOptions::CommonOptions(Options& options) {
   options.add_extents("--ranks", ranks_, "The grid of ranks, such as 1x1x2x2; chosen if not given");
 }
 
+void CommonOptions::check_ranks(const std::vector<int>& extents) const {
+  if (ranks_.empty()) return;
+  naming<UsageError>("--ranks", [&] { check_rank_grid(extents, ranks_, world_size()); });
+}
+
 Geometry CommonOptions::geometry(const std::vector<int>& extents) const {
-  if (!ranks_.empty()) blaming("--ranks", [&] { check_rank_grid(extents, ranks_, world_size()); });
+  check_ranks(extents);
   return Geometry(extents, MPI_COMM_WORLD, ranks_);
+}
+
+AnyField CommonOptions::field_for(const std::string& file, const FileInfo& found,
+                                  const SiteFormat& site) const {
+  check_ranks(found.lattice);
+  return naming(file, [&] { return AnyField(geometry(found.lattice), site); });
 }
 
 ActionOptions::ActionOptions(Options& options) {
@@ -51,42 +50,33 @@ Action ActionOptions::action() const {
   if (!name_.empty()) throw UsageError("give --action or --loop, not both");
   std::vector<LoopTerm> terms;
   std::transform(loops_.begin(), loops_.end(), std::back_inserter(terms), parse_loop);
-  return blaming("--loop", [&] { return Action(terms); });
+  return naming<UsageError>("--loop", [&] { return Action(terms); });
 }
 
-InputOptions::InputOptions(Options& options) {
+InputOptions::InputOptions(Options& options, Need lattice_need) {
   options.add("--ignore-checksum", ignore_checksum, "Accept a wrong checksum or stated plaquette");
-  options.add_extents("--lattice", lattice, "The lattice that the file must have");
-  options.add("--dataset", dataset, "The dataset of an HDF5 file; data by default");
+  options.add_extents("--lattice", lattice,
+                      "Such as 8x8x8x16; an input must have it, or is taken to if it states none",
+                      lattice_need);
+  options.add("--dataset", dataset,
+              "The dataset of an HDF5 file, or the number of a gauge field in a LIME file");
 }
 
-std::vector<std::vector<int>> InputOptions::gauge_lattices(
-    const std::vector<std::string>& files) const {
-  std::vector<std::vector<int>> lattices;
+std::vector<FileInfo> InputOptions::gauge_files(const std::vector<std::string>& files) const {
+  std::vector<FileInfo> found;
   for (const std::string& file : files) {
-    const FileInfo found = inspect(file, MPI_COMM_WORLD, *this);
-    if (!found.holds_gauge_field() || found.lattice.size() != 4) {
-      throw Error(file,
-                  ": it is not an SU(3) gauge field, which has the shape (t, z, y, x, 4, 3, 3) ",
-                  "and complex numbers");
-    }
-    lattices.push_back(found.lattice);
+    found.push_back(inspect(file, MPI_COMM_WORLD, *this));
+    if (found.back().holds_gauge_field()) continue;
+    throw Error(file,
+                ": it is not an SU(3) gauge field, which has the shape (t, z, y, x, 4, 3, 3) ",
+                "and complex numbers");
   }
-  return lattices;
+  return found;
 }
 
 OutputOptions::OutputOptions(Options& options) {
   options.add("--force", overwrite, "Replace the output file if it exists");
   history = options.call();
-}
-
-void OutputOptions::check(const std::string& path) const {
-  collectively(MPI_COMM_WORLD, [&] {
-    if (!overwrite && std::filesystem::is_regular_file(path)) {
-      throw Error(path, ": it exists; --force replaces it");
-    }
-  });
-  check_target(path, MPI_COMM_WORLD, *this);
 }
 
 }  // namespace latke::app

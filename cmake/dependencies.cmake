@@ -1,28 +1,90 @@
-# Finds the library's dependencies. Kokkos may also come from a parent project.
+# Finds the library's dependencies, for its own build and for the installed package.
 
-if(NOT TARGET Kokkos::kokkos)
-  find_package(Kokkos 3.4 REQUIRED)
-endif()
-if(NOT TARGET Kokkos::kokkoskernels)
-  find_package(KokkosKernels REQUIRED)
-endif()
+function(latke_need found what remedy)
+  if(NOT found)
+    message(FATAL_ERROR "Latke needs ${what}. ${remedy}, or add its prefix to CMAKE_PREFIX_PATH.")
+  endif()
+endfunction()
 
-# Debian's Kokkos names an include folder that does not exist, and its Kernels has Trilinos's name.
-if(TARGET trilinos_kokkoskernels AND NOT TARGET Kokkos::kokkoskernels)
-  set_target_properties(Kokkos::kokkos PROPERTIES
-    INTERFACE_INCLUDE_DIRECTORIES "${Kokkos_INCLUDE_DIRS}")
-  add_library(Kokkos::kokkoskernels INTERFACE IMPORTED)
-  target_link_libraries(Kokkos::kokkoskernels INTERFACE trilinos_kokkoskernels Kokkos::kokkos)
-endif()
+# latke_find(WHAT DEBIAN_PACKAGE NAME [find_package's arguments])
+macro(latke_find what package name)
+  find_package(${name} ${ARGN} QUIET)
+  latke_need("${${name}_FOUND}" "${what}" "On Debian, install ${package}")
+endmacro()
 
-if(Kokkos_ENABLE_CUDA)
-  find_package(CUDAToolkit REQUIRED)
-endif()
+macro(latke_find_header variable header what package)
+  find_path(${variable} ${header})
+  latke_need("${${variable}}" "${what}" "On Debian, install ${package}")
+endmacro()
 
-set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI REQUIRED COMPONENTS CXX)
+# Sets LATKE_FOUND_BACKEND to Kokkos's default execution space, which Latke runs on.
+function(latke_check_backend)
+  # A parent project that builds Kokkos has its options, and an installed one has its devices.
+  foreach(backend Serial Threads OpenMP SYCL HIP Cuda)
+    string(TOUPPER ${backend} device)
+    if(device IN_LIST Kokkos_DEVICES OR Kokkos_ENABLE_${device})
+      set(found ${backend})
+    endif()
+  endforeach()
+  string(TOUPPER "${found}" has)
+  string(TOUPPER "${LATKE_BACKEND}" wanted)
+  if(wanted AND NOT wanted STREQUAL has)
+    message(FATAL_ERROR
+      "Latke is for the ${LATKE_BACKEND} back end, but the Kokkos in ${Kokkos_DIR} runs on ${found}. "
+      "Install Kokkos and Kokkos Kernels with -DKokkos_ENABLE_${wanted}=ON, and configure a fresh "
+      "build folder with their prefix in CMAKE_PREFIX_PATH.")
+  endif()
+  if(found MATCHES "HIP|SYCL" AND NOT CMAKE_CXX_COMPILER_ID MATCHES "Clang|IntelLLVM")
+    message(FATAL_ERROR
+      "The ${found} back end needs the compiler that built Kokkos. Configure a fresh build folder "
+      "with -DCMAKE_CXX_COMPILER=${Kokkos_CXX_COMPILER}.")
+  endif()
+  set(LATKE_FOUND_BACKEND ${found} PARENT_SCOPE)
+endfunction()
 
-set(HDF5_PREFER_PARALLEL ${LATKE_PARALLEL_HDF5})
-find_package(HDF5 REQUIRED COMPONENTS C)
+macro(latke_find_kokkos)
+  if(NOT TARGET Kokkos::kokkos)
+    latke_find("Kokkos 3.4 or later" libtrilinos-kokkos-dev Kokkos 3.4 HINTS ${LATKE_KOKKOS_HINT})
+  endif()
+  latke_check_backend()
+  if(NOT TARGET Kokkos::kokkoskernels AND NOT TARGET trilinos_kokkoskernels)
+    latke_find("Kokkos Kernels" libtrilinos-kokkos-kernels-dev KokkosKernels HINTS ${LATKE_KERNELS_HINT})
+  endif()
+  # Debian's Kokkos names an include folder that does not exist, and its Kernels has Trilinos's name.
+  if(TARGET trilinos_kokkoskernels AND NOT TARGET Kokkos::kokkoskernels)
+    if(NOT Kokkos_VERSION VERSION_LESS 4)
+      latke_need(OFF "a Kokkos Kernels that was built for the Kokkos in ${Kokkos_DIR}"
+        "Install one there and configure a fresh build folder")
+    endif()
+    set_target_properties(Kokkos::kokkos PROPERTIES
+      INTERFACE_INCLUDE_DIRECTORIES "${Kokkos_INCLUDE_DIRS}")
+    add_library(Kokkos::kokkoskernels INTERFACE IMPORTED)
+    target_link_libraries(Kokkos::kokkoskernels INTERFACE trilinos_kokkoskernels Kokkos::kokkos)
+  endif()
+  if(LATKE_FOUND_BACKEND STREQUAL Cuda)
+    latke_find("the CUDA toolkit with cuBLAS" nvidia-cuda-toolkit CUDAToolkit)
+  endif()
+endmacro()
 
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+macro(latke_find_library_dependencies)
+  latke_find_kokkos()
+
+  set(MPI_CXX_SKIP_MPICXX ON)
+  latke_find(MPI "libopenmpi-dev and openmpi-bin" MPI COMPONENTS CXX)
+
+  set(HDF5_PREFER_PARALLEL ${LATKE_PARALLEL_HDF5})
+  latke_find("HDF5 1.10.2 or later" libhdf5-openmpi-dev HDF5 1.10.2 COMPONENTS C)
+
+  if(NOT TARGET latke::random123)
+    latke_find_header(RANDOM123_INCLUDE_DIR Random123/philox.h Random123 librandom123-dev)
+    add_library(latke::random123 INTERFACE IMPORTED)
+    target_include_directories(latke::random123 INTERFACE ${RANDOM123_INCLUDE_DIR})
+
+    latke_find_header(LIBDEFLATE_INCLUDE_DIR libdeflate.h libdeflate libdeflate-dev)
+    find_library(LIBDEFLATE_LIBRARY deflate)
+    latke_need("${LIBDEFLATE_LIBRARY}" libdeflate "On Debian, install libdeflate-dev")
+    add_library(latke::deflate INTERFACE IMPORTED)
+    target_include_directories(latke::deflate INTERFACE ${LIBDEFLATE_INCLUDE_DIR})
+    target_link_libraries(latke::deflate INTERFACE ${LIBDEFLATE_LIBRARY})
+  endif()
+endmacro()

@@ -5,13 +5,18 @@ include(CheckCXXSymbolExists)
 # These reach users' code too, because their site loops are compiled there. Without contraction,
 # a site's result does not depend on which copy of a loop computes it.
 set(LATKE_FLAGS -ffp-contract=off)
-if(Kokkos_ENABLE_CUDA)
+if(LATKE_FOUND_BACKEND STREQUAL Cuda)
   set(LATKE_FLAGS --fmad=false --expt-relaxed-constexpr "SHELL:-Xcompiler -ffp-contract=off")
 elseif(CMAKE_CXX_COMPILER_ID STREQUAL "IntelLLVM")
-  list(PREPEND LATKE_FLAGS -fp-model=precise)
+  list(PREPEND LATKE_FLAGS -fp-model=precise -Wno-overriding-option)
 endif()
 
-if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP OR Kokkos_ENABLE_SYCL)
+# Clang warns wherever it cannot unroll a loop as asked, as in a user's function.
+if(CMAKE_CXX_COMPILER_ID MATCHES "Clang|IntelLLVM")
+  list(APPEND LATKE_FLAGS -Wno-pass-failed)
+endif()
+
+if(LATKE_FOUND_BACKEND MATCHES "Cuda|HIP|SYCL")
   set(LATKE_PACK_BYTES 0)
 else()
   list(APPEND LATKE_FLAGS -Wno-psabi)
@@ -51,9 +56,25 @@ function(latke_warnings target)
   endif()
 endfunction()
 
+# latke_sources(TARGET GROUP FILE...). Parsing Kokkos takes longer than most of Latke's files do, so
+# a group is compiled as one.
+function(latke_sources target group)
+  target_sources(${target} PRIVATE ${ARGN})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${LATKE_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
+  set_source_files_properties(${ARGN} PROPERTIES UNITY_GROUP ${group})
+endfunction()
+
 # Adds the target latke::<name>.
 function(latke_library name)
-  add_library(latke_${name} STATIC ${ARGN})
+  add_library(latke_${name} STATIC)
   add_library(latke::${name} ALIAS latke_${name})
-  latke_warnings(latke_${name})
+  set_target_properties(latke_${name} PROPERTIES EXPORT_NAME ${name})
+  latke_library_options(latke_${name})
+endfunction()
+
+# The code can go into a shared library, and is optimised in a project that names no build type.
+function(latke_library_options target)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${target} PRIVATE "$<$<CONFIG:>:-O3>")
+  latke_warnings(${target})
 endfunction()

@@ -1,2 +1,3 @@
-latke_library(comms halo.cpp halo_plan.cpp runtime.cpp tally.cpp)
+latke_library(comms)
+latke_sources(latke_comms all halo.cpp halo_plan.cpp runtime.cpp tally.cpp)
 target_link_libraries(latke_comms PUBLIC latke::core)

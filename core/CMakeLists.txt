@@ -1,9 +1,11 @@
 configure_file(config.hpp.in ${LATKE_GENERATED_DIR}/latke/core/config.hpp @ONLY)
 
-latke_library(core
-  communicator.cpp field.cpp lattice.cpp layout.cpp memory.cpp random.cpp rank_grid.cpp site.cpp)
-target_include_directories(latke_core PUBLIC ${LATKE_INCLUDE_DIR} ${LATKE_GENERATED_DIR})
-target_include_directories(latke_core SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
+latke_library(core)
+latke_sources(latke_core all
+  communicator.cpp device.cpp field.cpp lattice.cpp layout.cpp memory.cpp random.cpp rank_grid.cpp
+  site.cpp)
+target_include_directories(latke_core PUBLIC
+  $<BUILD_INTERFACE:${LATKE_INCLUDE_DIR}> $<BUILD_INTERFACE:${LATKE_GENERATED_DIR}>)
 target_compile_features(latke_core PUBLIC cxx_std_20)
 target_compile_options(latke_core PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:${LATKE_FLAGS}>")
-target_link_libraries(latke_core PUBLIC Kokkos::kokkos MPI::MPI_CXX)
+target_link_libraries(latke_core PUBLIC Kokkos::kokkos MPI::MPI_CXX latke::random123)

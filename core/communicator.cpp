@@ -50,11 +50,23 @@ void collectively(MPI_Comm comm, const std::function<void()>& work) {
   }
   MPI_Allreduce(MPI_IN_PLACE, &failed_rank, 1, MPI_INT, MPI_MIN, comm);
   if (failed_rank == nobody) return;
-  int length = static_cast<int>(message.size());
-  MPI_Bcast(&length, 1, MPI_INT, failed_rank, comm);
-  message.resize(length);
-  MPI_Bcast(message.data(), length, MPI_CHAR, failed_rank, comm);
+  broadcast_text(comm, message, failed_rank);
   throw Error(message);
+}
+
+void on_first_rank(MPI_Comm comm, const std::function<void()>& work) {
+  int rank = 0;
+  MPI_Comm_rank(comm, &rank);
+  collectively(comm, [&] {
+    if (rank == 0) work();
+  });
+}
+
+void broadcast_text(MPI_Comm comm, std::string& words, int root) {
+  int length = static_cast<int>(words.size());
+  MPI_Bcast(&length, 1, MPI_INT, root, comm);
+  words.resize(length);
+  MPI_Bcast(words.data(), length, MPI_CHAR, root, comm);
 }
 
 }  // namespace latke

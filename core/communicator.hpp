@@ -3,6 +3,7 @@
 #include <mpi.h>
 
 #include <functional>
+#include <string>
 
 namespace latke {
 
@@ -34,5 +35,11 @@ class Communicator {
 /// Runs work that may fail on some ranks only and that sends no messages. If it throws on any
 /// rank, all ranks throw an Error with the message of the lowest such rank.
 void collectively(MPI_Comm comm, const std::function<void()>& work);
+
+/// The same for work that only the first rank does.
+void on_first_rank(MPI_Comm comm, const std::function<void()>& work);
+
+/// Gives all ranks the text of `root`.
+void broadcast_text(MPI_Comm comm, std::string& words, int root = 0);
 
 }  // namespace latke

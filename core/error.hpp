@@ -22,12 +22,12 @@ class Error : public std::runtime_error {
 };
 
 /// Runs `work`, and puts `subject`, such as a file's name, before the message of its Error.
-template <class Work>
+template <class Thrown = Error, class Work>
 auto naming(const std::string& subject, const Work& work) {
   try {
     return work();
   } catch (const Error& error) {
-    throw Error(subject, ": ", error.what());
+    throw Thrown(subject, ": ", error.what());
   }
 }
 

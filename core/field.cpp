@@ -7,6 +7,13 @@ namespace {
 
 /// Before and after the blocks, for the unaligned loads that shift a pack along x.
 constexpr Index slack_words = on_gpu ? 0 : 64 / sizeof(float);
+/// On a GPU a warp's widest load is then one aligned piece of memory, which is a little faster.
+constexpr Index aligned_words = on_gpu ? 512 / sizeof(float) : 1;
+
+float* first_block(const Buffer<float>& words) {
+  float* start = words.data() + slack_words;
+  return start + (-reinterpret_cast<std::uintptr_t>(start) / sizeof(float)) % aligned_words;
+}
 
 template <class To, class From>
 void copy_sites(const FieldData<To>& to, const FieldData<const From>& from) {
@@ -59,11 +66,12 @@ AnyField::Storage AnyField::make_storage(int halo_depth) const {
   storage.layout = Layout(geometry_.local_box().extent, ghosts, width);
   storage.capacity = halo_depth;
   const Index words = stored_reals(storage.layout) * (format_.real_bytes / Index{sizeof(float)});
-  storage.words = allocate<float>(geometry_, "latke::Field", words + 2 * slack_words);
+  storage.words =
+      allocate<float>(geometry_, "latke::Field", words + 2 * slack_words + aligned_words);
   return storage;
 }
 
-void* AnyField::start() const { return storage_.words.data() + slack_words; }
+void* AnyField::start() const { return first_block(storage_.words); }
 
 void AnyField::reserve_halo(int depth) const {
   if (depth < 0 || depth > max_halo_depth) {
@@ -78,7 +86,7 @@ void AnyField::reserve_halo(int depth) const {
   Storage grown = make_storage(depth);
   grown.exposed = storage_.exposed;
   with_real(*this, [&]<class Real>(Real) {
-    auto* target = reinterpret_cast<Real*>(grown.words.data() + slack_words);
+    auto* target = reinterpret_cast<Real*>(first_block(grown.words));
     copy_sites(FieldData<Real>{target, reals_, grown.layout}, read<Real>());
   });
   fence();

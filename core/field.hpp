@@ -74,8 +74,8 @@ class AnyField {
 };
 
 /// Calls `work` with a zero of the field's real type, to pick a template's instantiation.
-template <class Work>
-decltype(auto) with_real(const AnyField& field, Work&& work) {
+template <class FieldOrSet, class Work>
+decltype(auto) with_real(const FieldOrSet& field, Work&& work) {
   return field.format().real_bytes == sizeof(float) ? work(float{}) : work(double{});
 }
 
@@ -88,6 +88,7 @@ void copy(AnyField& to, const AnyField& from);
 template <class Site, int D>
 class Field : public AnyField {
  public:
+  using SiteType = Site;
   using Real = RealOf<Site>;
 
   explicit Field(const Lattice<D>& lattice) requires(!has_runtime_size<Site>)

@@ -3,6 +3,7 @@
 
 #include <Kokkos_Core.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 
@@ -34,6 +35,18 @@
 namespace latke {
 
 inline constexpr bool on_gpu = LATKE_GPU != 0;
+
+/// A GPU's threads that run in step, and the scratch that Kokkos grants a team.
+#if defined(KOKKOS_ENABLE_HIP)
+inline constexpr int warp_size = 64;
+#else
+inline constexpr int warp_size = 32;
+#endif
+#if defined(KOKKOS_ENABLE_SYCL)
+inline constexpr int max_team_scratch = 30 << 10;
+#else
+inline constexpr int max_team_scratch = 36 << 10;
+#endif
 
 using Index = std::int64_t;
 using Exec = Kokkos::DefaultExecutionSpace;
@@ -100,7 +113,13 @@ using Team = Kokkos::TeamPolicy<Exec>::member_type;
 /// multiprocessor.
 template <int Threads, int Resident, class Body>
 void for_each_team(const std::string& label, Index teams, const Body& body, int scratch_bytes = 0) {
-  using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<Threads, Resident>>;
+#ifdef KOKKOS_ENABLE_HIP
+  // HIP counts the wavefronts on each of a compute unit's four SIMDs.
+  constexpr int occupancy = std::clamp(Threads * Resident / (4 * warp_size), 1, 8);
+#else
+  constexpr int occupancy = Resident;
+#endif
+  using Policy = Kokkos::TeamPolicy<Exec, Kokkos::LaunchBounds<Threads, occupancy>>;
   Policy policy(Exec(), static_cast<int>(teams), Threads);
   if (scratch_bytes > 0) policy.set_scratch_size(0, Kokkos::PerTeam(scratch_bytes));
   Kokkos::parallel_for(label, lightweight(policy), body);

@@ -1,5 +1,6 @@
 #include <latke/core/lattice.hpp>
 
+#include <latke/core/device.hpp>
 #include <latke/core/error.hpp>
 #include <latke/core/rank_grid.hpp>
 
@@ -28,16 +29,6 @@ void check_started() {
   }
 }
 
-/// Until Kokkos's CUDA back end holds some team scratch, it calls the allocator at every launch of
-/// teams, for zero bytes.
-void hold_team_scratch() {
-#ifdef KOKKOS_ENABLE_CUDA
-  Kokkos::parallel_for("latke::prepare",
-                       Kokkos::TeamPolicy<Exec>(1, 32).set_scratch_size(1, Kokkos::PerTeam(8)),
-                       KOKKOS_LAMBDA(const Team&){});
-#endif
-}
-
 /// Ranks with different ideas of the lattice would hang at their first exchange.
 void check_agreed(const Box& global, const Box& grid, MPI_Comm comm) {
   const std::array own{global.extent, grid.extent};
@@ -52,7 +43,7 @@ void check_agreed(const Box& global, const Box& grid, MPI_Comm comm) {
 
 Geometry::Geometry(std::span<const int> extents, MPI_Comm comm, std::span<const int> grid) {
   check_started();
-  hold_team_scratch();
+  device();
   state_ = std::make_shared<State>(comm);
   State& state = *state_;
   collectively(state.comm.get(), [&] {

@@ -1,5 +1,6 @@
 #include <latke/core/memory.hpp>
 
+#include <latke/core/device.hpp>
 #include <latke/core/error.hpp>
 
 #include <sys/mman.h>
@@ -46,24 +47,32 @@ double control_group_headroom() {
   return headroom;
 }
 
-/// Below this, a device's own allocator says whether there is room.
-double device_bytes() {
-#ifdef KOKKOS_ENABLE_CUDA
-  return static_cast<double>(Exec().cuda_device_prop().totalGlobalMem);
-#else
-  return beyond_any_machine;
-#endif
-}
-
-std::string gibibytes(double bytes) {
-  return text(std::setprecision(3), bytes / (1 << 30), " GiB");
-}
-
 }  // namespace
+
+std::string spell_bytes(double bytes) {
+  constexpr std::array units{"bytes", "KiB", "MiB", "GiB", "TiB"};
+  std::size_t unit = 0;
+  for (; bytes >= 1000 && unit + 1 < units.size(); ++unit) bytes /= 1024;
+  return text(std::setprecision(3), bytes, ' ', units.at(unit));
+}
 
 double available_host_bytes() {
   return std::min(1024 * number_in("/proc/meminfo", "MemAvailable:", unlimited),
                   control_group_headroom());
+}
+
+double available_bytes(const Geometry& geometry) {
+  // Ranks that share a GPU see the same free memory. Kokkos deals the GPUs out in turn.
+  const int ranks = geometry.node_comm().size();
+  double bytes = available_host_bytes() / ranks;
+  if (on_gpu) bytes = std::min(bytes, free_device_bytes() / ceil_divide(ranks, device().on_node));
+  MPI_Allreduce(MPI_IN_PLACE, &bytes, 1, MPI_DOUBLE, MPI_MIN, geometry.comm().get());
+  return bytes;
+}
+
+Index most_on_any_rank(const Geometry& geometry, Index count) {
+  MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_INT64_T, MPI_MAX, geometry.comm().get());
+  return count;
 }
 
 namespace detail {
@@ -78,19 +87,19 @@ void allocate_collectively(const Geometry& geometry, const std::string& label, d
                 join(geometry.extents()), " lattice: ", cause);
   };
   collectively(geometry.comm().get(), [&] {
-    if (bytes > (on_host ? beyond_any_machine : device_bytes()))
-      refuse(text("a rank needs ", gibibytes(bytes)));
+    if (bytes > (on_host ? beyond_any_machine : device().bytes))
+      refuse(text("a rank needs ", spell_bytes(bytes)));
     if (!on_host || node_bytes < worth_checking) return;
     const double available = available_host_bytes();
     if (node_bytes > available) {
-      refuse(text("a node needs ", gibibytes(node_bytes), " and has ", gibibytes(available)));
+      refuse(text("a node needs ", spell_bytes(node_bytes), " and has ", spell_bytes(available)));
     }
   });
   collectively(geometry.comm().get(), [&] {
     try {
       allocate();
     } catch (const std::exception&) {
-      refuse(text("a rank could not allocate ", gibibytes(bytes)));
+      refuse(text("a rank could not allocate ", spell_bytes(bytes)));
     }
   });
 }

@@ -11,6 +11,15 @@ namespace latke {
 /// under a control group's limit, as in a batch job.
 double available_host_bytes();
 
+/// Collective. What every rank can still take, of its device's memory and of the host's.
+double available_bytes(const Geometry& geometry);
+
+/// Such as "1.5 GiB".
+std::string spell_bytes(double bytes);
+
+/// Collective. The largest of the ranks' counts, so that all of them size a work space alike.
+Index most_on_any_rank(const Geometry& geometry, Index count);
+
 namespace detail {
 
 /// Calls `allocate` unless it would exhaust a node. Linux grants such requests and later kills

@@ -215,4 +215,23 @@ LATKE_INLINE void prefetch([[maybe_unused]] const void* start, [[maybe_unused]] 
 #endif
 }
 
+/// For a loop that reads memory in order and is now at this stretch: fetches as much of the next
+/// 64 KiB. It does so as four streams, which keep more of memory busy than one.
+LATKE_INLINE void prefetch_onward([[maybe_unused]] const void* start, [[maybe_unused]] int bytes) {
+#if !LATKE_GPU
+  constexpr std::uintptr_t block = 1 << 16;
+  const std::uintptr_t place = reinterpret_cast<std::uintptr_t>(start) % block;
+  const char* next = static_cast<const char*>(start) + (block - place);
+  if (bytes % 256 == 0) {
+    for (int stream = 0; stream < 4; ++stream) {
+      prefetch(next + stream * block / 4 + place / 4, bytes / 4);
+    }
+  } else {
+    for (std::uintptr_t line = place / 64; line < (place + bytes) / 64; ++line) {
+      prefetch(next + line % 4 * block / 4 + line / 4 * 64, 1);
+    }
+  }
+#endif
+}
+
 }  // namespace latke

@@ -5,8 +5,11 @@
 #include <cstdint>
 #include <numbers>
 
-#ifdef __CUDACC__
+#if defined(__CUDACC__) || defined(__HIPCC__)
 #define R123_CUDA_DEVICE __host__ __device__
+#endif
+#ifdef __HIPCC__
+#define R123_USE_SSE 0  // its declarations clash with those for the device
 #endif
 #include <Random123/philox.h>
 

@@ -1,23 +1,14 @@
-// The first rank lays the file out under another name, all ranks write their sites into it, and
-// the first adds the checksum and renames it.
+// The first rank lays the file out, all ranks write their sites into it, and the first adds the
+// checksum. LATfield2's form differs in its element type alone.
 #include <latke/io/detail/hdf5.hpp>
-
-#include <unistd.h>
-
-#include <filesystem>
+#include <latke/io/detail/raw_file.hpp>
+#include <latke/io/detail/writer.hpp>
 
 namespace latke::detail {
 namespace {
 
-constexpr const char* writing = "write it";
-
-void write_attribute(hid_t dataset, const char* name, hid_t type, hid_t space, const void* values) {
-  const Handle attribute(H5Acreate2(dataset, name, type, space, H5P_DEFAULT, H5P_DEFAULT), writing);
-  checked(H5Awrite(attribute, type, values), writing);
-}
-
-void write_scalar(hid_t dataset, const char* name, hid_t type, const void* value) {
-  write_attribute(dataset, name, type, Handle(H5Screate(H5S_SCALAR), writing), value);
+void write_integer(hid_t dataset, const char* name, int value) {
+  write_attribute(dataset, name, H5T_NATIVE_INT, &value);
 }
 
 void write_text(hid_t dataset, const char* name, const std::string& value) {
@@ -25,62 +16,85 @@ void write_text(hid_t dataset, const char* name, const std::string& value) {
   checked(H5Tset_size(type, H5T_VARIABLE), writing);
   checked(H5Tset_cset(type, H5T_CSET_UTF8), writing);
   const char* characters = value.c_str();
-  write_scalar(dataset, name, type, &characters);
+  write_attribute(dataset, name, type, &characters);
 }
 
-Handle element_type(const SiteFormat& format) {
+bool for_latfield2(const Contents& contents) { return contents.options.format == "latfield2"; }
+
+Handle element_type(const Contents& contents) {
   using Names = std::vector<std::string>;
-  return number_type(format.real_bytes, format.complex ? Names{"r", "i"} : Names{});
+  const SiteFormat& site = contents.site;
+  const Names parts = for_latfield2(contents) ? Names{"real", "imaginary"} : Names{"r", "i"};
+  Handle number = number_type(site.real_bytes, site.complex ? parts : Names{});
+  const hsize_t components = site.reals() / (site.complex ? 2 : 1);
+  if (!for_latfield2(contents) || components == 1) return number;
+  return {H5Tarray_create2(number, 1, &components), writing};
 }
 
-void lay_out(const std::string& path, const Geometry& geometry, const SiteFormat& format,
-             const std::string& history) {
-  const auto lattice = geometry.extents();
-  constexpr std::int64_t metadata_bytes = 1 << 14;
-  const std::int64_t bytes =
-      geometry.volume() * format.reals() * format.real_bytes + std::ssize(history) + metadata_bytes;
+void write_description(hid_t dataset, const Contents& contents) {
+  const auto lattice = contents.geometry.extents();
+  const FileInfo info{{}, {lattice.begin(), lattice.end()}, contents.site};
+  const bool gauge = info.holds_gauge_field() && !for_latfield2(contents);
+  write_integer(dataset, "latke_format_version", hdf5_format_version);
+  write_text(dataset, "kind", contents.vectors > 0 ? "vectors" : gauge ? "gauge" : "field");
+  write_attribute(dataset, "lattice", H5T_NATIVE_INT, lattice.data(), lattice.size());
+  if (contents.vectors > 0) write_integer(dataset, "vectors", contents.vectors);
+  write_text(dataset, "creator", text("Latke ", version));
+  write_text(dataset, "history", contents.options.history);
+  if (const std::optional<ChainMark>& chain = contents.options.chain) {
+    write_integer(dataset, "trajectory", chain->trajectory);
+    write_integer(dataset, "thermalizing", chain->thermalizing ? 1 : 0);
+    // With a fixed length it lies in the header, which HDF5 checks.
+    const Handle type(H5Tcopy(H5T_C_S1), writing);
+    checked(H5Tset_size(type, chain->parameters.size() + 1), writing);
+    write_attribute(dataset, "chain", type, chain->parameters.c_str());
+  }
+}
+
+Box whole_box(const Contents& contents) {
+  Box box = contents.geometry.global_box();
+  if (contents.vectors > 0) box.extent[4] = contents.vectors;
+  return box;
+}
+
+int axes_of(const Contents& contents) {
+  return contents.geometry.dimensions() + (contents.vectors > 0 ? 1 : 0);
+}
+
+void lay_out(const std::string& path, const Contents& contents) {
+  const Box box = whole_box(contents);
+  const SaveOptions& options = contents.options;
+  const std::int64_t bytes = box.volume() * contents.site.reals() * contents.site.real_bytes +
+                             std::ssize(options.history) + hdf5_metadata_bytes +
+                             (options.chain ? std::ssize(options.chain->parameters) : 0);
   // HDF5 cannot close a file after a failed write. Creating the file gives the space back, so it
   // is taken once to see that it is there and once to keep.
-  reserve_disk_space(path, bytes);
-  Handle file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT), writing);
-  std::vector<hsize_t> shape(lattice.rbegin(), lattice.rend());
-  shape.insert(shape.end(), format.shape.begin(), format.shape.end());
+  RawFile(path, RawFile::Mode::create).reserve(bytes);
+  // From this version on, HDF5's headers have checksums of their own.
+  const Handle access(H5Pcreate(H5P_FILE_ACCESS), writing);
+  checked(H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18), writing);
+  const Handle root(H5Pcreate(H5P_FILE_CREATE), writing);
+  checked(H5Pset_obj_track_times(root, false), writing);
+  Handle file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, root, access), writing);
+  std::vector<hsize_t> shape(box.extent.rend() - axes_of(contents), box.extent.rend());
+  if (!for_latfield2(contents)) {
+    shape.insert(shape.end(), contents.site.shape.begin(), contents.site.shape.end());
+  }
   const Handle space(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr),
                      writing);
   const Handle creation(H5Pcreate(H5P_DATASET_CREATE), writing);
   checked(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY), writing);
   checked(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER), writing);
   checked(H5Pset_obj_track_times(creation, false), writing);
+  checked(H5Pset_attr_phase_change(creation, 16, 12), writing);
   Handle dataset(
-      H5Dcreate2(file, "data", element_type(format), space, H5P_DEFAULT, creation, H5P_DEFAULT),
+      H5Dcreate2(file, "data", element_type(contents), space, H5P_DEFAULT, creation, H5P_DEFAULT),
       writing);
-  const hsize_t dimensions = lattice.size();
-  const bool gauge = dimensions == 4 && FileInfo{{}, {}, format}.holds_gauge_field();
-  write_scalar(dataset, "latke_format_version", H5T_NATIVE_INT, &hdf5_format_version);
-  write_text(dataset, "kind", gauge ? "gauge" : "field");
-  write_attribute(dataset, "lattice", H5T_NATIVE_INT,
-                  Handle(H5Screate_simple(1, &dimensions, nullptr), writing), lattice.data());
-  write_text(dataset, "creator", text("Latke ", version));
-  write_text(dataset, "history", history);
+  write_description(dataset, contents);
   dataset.close(writing);
   file.close(writing);
-  reserve_disk_space(path, bytes);
+  RawFile(path, RawFile::Mode::update).reserve(bytes);
 }
-
-/// The dataset of a file that is laid out, open for writing.
-struct OpenData {
-  OpenData(const std::string& path, hid_t access)
-      : file(H5Fopen(path.c_str(), H5F_ACC_RDWR, access), writing),
-        dataset(H5Dopen2(file, "data", H5P_DEFAULT), writing) {}
-
-  void close() {
-    dataset.close(writing);
-    file.close(writing);
-  }
-
-  Handle file;
-  Handle dataset;
-};
 
 /// Collective. Calls `write` once on each rank: on all at once if HDF5 is parallel, else in turn.
 void write_on_all_ranks(const std::string& path, const Communicator& comm,
@@ -93,7 +107,7 @@ void write_on_all_ranks(const std::string& path, const Communicator& comm,
     collectively(comm.get(), [&] {
       const Handle access(H5Pcreate(H5P_FILE_ACCESS), writing);
       checked(H5Pset_fapl_mpio(access, comm.get(), MPI_INFO_NULL), writing);
-      open.emplace(path, access);
+      open.emplace(path, "data", access);
     });
     collectively(comm.get(), [&] { write(open->dataset); });
     collectively(comm.get(), [&] { checked(H5Fflush(open->file, H5F_SCOPE_LOCAL), writing); });
@@ -104,52 +118,36 @@ void write_on_all_ranks(const std::string& path, const Communicator& comm,
   for (int turn = 0; turn < comm.size(); ++turn) {
     collectively(comm.get(), [&] {
       if (comm.rank() != turn) return;
-      OpenData open(path, H5P_DEFAULT);
+      OpenData open(path, "data");
       write(open.dataset);
       open.close();
-      if (turn > 0) sync_to_disk(path);
+      if (turn > 0) RawFile(path, RawFile::Mode::update).sync();
     });
   }
 }
 
 }  // namespace
 
-void write_hdf5(const std::string& path, const Geometry& geometry, const SiteFormat& format,
-                const std::string& history, const PieceSource& pieces) {
+void write_hdf5(const std::string& path, const Contents& contents) {
   const QuietErrors quiet;
-  const Communicator& comm = geometry.comm();
-  int process = getpid();
-  MPI_Bcast(&process, 1, MPI_INT, 0, comm.get());
-  const std::string partial = text(path, ".", process, ".partial");
-  const auto on_first_rank = [&](const std::function<void()>& work) {
-    collectively(
-        comm.get(), comm.rank() == 0 ? work : [] {});
-  };
-  try {
-    on_first_rank([&] { lay_out(partial, geometry, format, history); });
-    Checksum checksum;
-    write_on_all_ranks(partial, comm, [&](hid_t dataset) {
-      const Handle type = element_type(format);
-      pieces([&](const Box& piece, void* sites) {
-        add_to_checksum(checksum, geometry.global_box(), piece, sites, format.reals(),
-                        format.real_bytes);
-        const Selection selection(dataset, geometry.dimensions(), piece);
-        checked(H5Dwrite(dataset, type, selection.in_memory, selection.in_file, H5P_DEFAULT, sites),
-                writing);
-      });
+  const Communicator& comm = contents.geometry.comm();
+  on_first_rank(comm.get(), [&] { lay_out(path, contents); });
+  Checksum checksum;
+  write_on_all_ranks(path, comm, [&](hid_t dataset) {
+    const Handle type = element_type(contents);
+    contents.pieces([&](const Box& piece, void* sites) {
+      add_to_checksum(checksum, whole_box(contents), piece, sites, contents.site);
+      const Selection selection(dataset, axes_of(contents), piece);
+      checked(H5Dwrite(dataset, type, selection.in_memory, selection.in_file, H5P_DEFAULT, sites),
+              writing);
     });
-    checksum = checksum.over_ranks(comm);
-    on_first_rank([&] {
-      OpenData open(partial, H5P_DEFAULT);
-      write_scalar(open.dataset, "checksum", H5T_NATIVE_UINT64, &checksum.sum);
-      open.close();
-      publish(partial, path);
-    });
-  } catch (const Error&) {
-    std::error_code ignored;
-    on_first_rank([&] { std::filesystem::remove(partial, ignored); });
-    throw;
-  }
+  });
+  checksum = checksum.over_ranks(comm);
+  on_first_rank(comm.get(), [&] {
+    OpenData open(path, "data");
+    write_attribute(open.dataset, "checksum", H5T_NATIVE_UINT64, &checksum.sum);
+    open.close();
+  });
 }
 
 }  // namespace latke::detail

@@ -1,33 +1,19 @@
 // The NERSC archive format: lines of KEY = VALUE, then links of two or three rows.
-#include <latke/io/detail/link_reader.hpp>
+#include <latke/io/detail/header_text.hpp>
+#include <latke/io/detail/raw_sites.hpp>
 
-#include <charconv>
 #include <cmath>
+#include <iomanip>
 #include <map>
-#include <numeric>
 
 namespace latke::detail {
 namespace {
 
 constexpr std::int64_t max_header_bytes = 1 << 20;
 
-std::string_view trimmed(std::string_view line) {
-  constexpr std::string_view space = " \t\r\n";
-  line.remove_prefix(std::min(line.find_first_not_of(space), line.size()));
-  return line.substr(0, line.find_last_not_of(space) + 1);
-}
-
-/// For a message, from a header that may be damaged.
-std::string printable(std::string_view value) {
-  std::string shown(value.substr(0, 40));
-  std::replace_if(
-      shown.begin(), shown.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
-  return text("'", shown, "'");
-}
-
-class Header {
+class NerscHeader {
  public:
-  explicit Header(std::string_view bytes) {
+  explicit NerscHeader(std::string_view bytes) {
     for (std::size_t end = bytes.find('\n'); end != std::string_view::npos;
          end = bytes.find('\n', size_)) {
       const std::string_view line = trimmed(bytes.substr(size_, end - size_));
@@ -38,32 +24,29 @@ class Header {
       const std::string_view value = trimmed(line.substr(equals + 1));
       if (!value.empty()) values_[std::string(trimmed(line.substr(0, equals)))] = value;
     }
-    throw Error("its NERSC header has no END_HEADER line within ", max_header_bytes, " bytes");
+    throw Error("it is truncated or damaged: its NERSC header has no END_HEADER line");
   }
 
   std::int64_t size() const { return static_cast<std::int64_t>(size_); }
   bool has(const std::string& key) const { return values_.contains(key); }
 
-  const std::string& value(const std::string& key) const {
+  std::string take(const std::string& key) {
     if (!has(key)) throw Error("its NERSC header lacks ", key);
-    return values_.at(key);
+    return values_.extract(key).mapped();
   }
 
   template <class Number, class... Base>
-  Number number(const std::string& key, Base... base) const {
-    std::string_view digits = value(key);
-    if (digits.starts_with('+')) digits.remove_prefix(1);
-    if (((base == 16) || ...) && (digits.starts_with("0x") || digits.starts_with("0X"))) {
-      digits.remove_prefix(2);
+  Number take_number(const std::string& key, Base... base) {
+    return header_number<Number>(key, take(key), base...);
+  }
+
+  /// Those that were not taken, and that say more than the format does.
+  std::vector<std::string> other_keys() const {
+    std::vector<std::string> keys;
+    for (const auto& [key, value] : values_) {
+      if (key != "HDR_VERSION" && value != "PERIODIC") keys.push_back(printable(key));
     }
-    Number parsed{};
-    const char* end = digits.data() + digits.size();
-    const auto result = std::from_chars(digits.data(), end, parsed, base...);
-    if (result.ec != std::errc() || result.ptr != end) {
-      throw Error("its NERSC header has ", key, " = ", printable(value(key)),
-                  ", which is not a valid number");
-    }
-    return parsed;
+    return keys;
   }
 
  private:
@@ -73,27 +56,25 @@ class Header {
 
 int rows_of(const std::string& datatype) {
   if (datatype == "4D_SU3_GAUGE") return 2;
-  if (datatype == "4D_SU3_GAUGE_3x3") return 3;
-  const std::size_t gauge = datatype.find("_GAUGE");
-  if (datatype.starts_with("4D_SU") && gauge != std::string::npos &&
-      !datatype.starts_with("4D_SU3_")) {
-    const int colours = std::atoi(datatype.c_str() + 5);
-    throw Error("it holds an SU(", colours, ") field, and only SU(3) is supported");
+  if (datatype == "4D_SU3_GAUGE_3x3" || datatype == "4D_SU3_GAUGE_3X3") return 3;
+  if (datatype.starts_with("4D_SU")) {
+    const auto colours = parsed<int>(datatype.substr(5, datatype.find('_', 5) - 5));
+    if (colours.value_or(3) != 3) refuse_group(*colours);
   }
-  throw Error("its DATATYPE is ", printable(datatype), ", not 4D_SU3_GAUGE or 4D_SU3_GAUGE_3x3");
+  throw Error("its DATATYPE is '", printable(datatype), "', not 4D_SU3_GAUGE or 4D_SU3_GAUGE_3x3");
 }
 
 /// Programs disagree on the order that a bare IEEE32 or IEEE64 means. In the wrong one, few
 /// numbers have the size of a link's elements. The checksum then confirms the choice.
-std::endian likelier_order(const RawFile& file, std::int64_t offset, int real_bytes) {
-  std::vector<std::uint32_t> stored(std::min<std::int64_t>(file.size() - offset, 1 << 16) / 8 * 2);
-  file.read(offset, 4 * std::ssize(stored), stored.data());
+template <class Real>
+std::endian likelier_order(const std::string& sample) {
   const auto plausible = [&](std::endian order) {
-    std::vector<std::uint32_t> words = stored;
-    to_native(words, real_bytes, order);
     int count = 0;
-    for (Index i = 0; i < 4 * std::ssize(words) / real_bytes; ++i) {
-      const double size = std::abs(real_at(words.data(), i, real_bytes));
+    for (std::size_t at = 0; at + sizeof(Real) <= sample.size(); at += sizeof(Real)) {
+      std::array<std::uint32_t, count_of<Real, std::uint32_t>> words{};
+      sample.copy(reinterpret_cast<char*>(words.data()), sizeof(Real), at);
+      convert_order(words, sizeof(Real), order);
+      const double size = std::abs(std::bit_cast<Real>(words));
       count += size > 1e-3 && size < 10 ? 1 : 0;
     }
     return count;
@@ -102,51 +83,82 @@ std::endian likelier_order(const RawFile& file, std::int64_t offset, int real_by
                                                                       : std::endian::big;
 }
 
-LinkEncoding encoding_of(const Header& header, const RawFile& file) {
-  const int rows = rows_of(header.value("DATATYPE"));
+/// The bytes of a real, and their order.
+std::pair<int, std::endian> number_format(NerscHeader& header, const RawFile& file) {
   const std::string name =
-      header.has("FLOATING_POINT") ? header.value("FLOATING_POINT") : "IEEE32BIG";
+      header.has("FLOATING_POINT") ? header.take("FLOATING_POINT") : "IEEE32BIG";
   for (const int bytes : {4, 8}) {
     const std::string bare = text("IEEE", 8 * bytes);
-    if (name == bare + "BIG") return {header.size(), bytes, rows, std::endian::big};
-    if (name == bare + "LITTLE") return {header.size(), bytes, rows, std::endian::little};
-    if (name == bare)
-      return {header.size(), bytes, rows, likelier_order(file, header.size(), bytes)};
+    if (name == bare + "BIG") return {bytes, std::endian::big};
+    if (name == bare + "LITTLE") return {bytes, std::endian::little};
+    if (name != bare) continue;
+    const std::string sample = file.bytes_at(header.size(), 1 << 16);
+    return {bytes, bytes == 4 ? likelier_order<float>(sample) : likelier_order<double>(sample)};
   }
-  throw Error("its FLOATING_POINT is ", printable(name), ", not IEEE32 or IEEE64");
+  throw Error("its FLOATING_POINT is '", printable(name), "', not IEEE32 or IEEE64");
 }
 
-class NerscReader : public LinkReader {
- public:
-  explicit NerscReader(const std::shared_ptr<RawFile>& file) {
-    const Header header(file->head(max_header_bytes));
-    const LinkEncoding encoding = encoding_of(header, *file);
-    std::array<std::int64_t, 4> lattice{};
-    for (int axis = 0; axis < 4; ++axis) {
-      lattice[axis] = header.number<std::int64_t>(text("DIMENSION_", axis + 1));
-    }
-    start(file, "nersc", lattice, encoding);
-    if (header.has("CHECKSUM")) stated_checksum = {header.number<std::uint32_t>("CHECKSUM", 16), 0};
-    if (header.has("PLAQUETTE")) stated_plaquette = header.number<double>("PLAQUETTE");
-    if (header.has("LINK_TRACE")) stated_link_trace = header.number<double>("LINK_TRACE");
-  }
+/// Other readers have lines of bounded length, and end the header wherever they see END_HEADER.
+std::string as_header_value(const std::string& words) {
+  std::string line = printable(words, 500);
+  for (std::size_t at = 0; (at = line.find("_HEADER", at)) != std::string::npos;) line[at] = '-';
+  return line;
+}
 
-  std::string spell(const Checksum& checksum) const override {
-    return text(std::hex, checksum.sum & 0xffffffff);
+std::string nersc_header(const Contents& contents, const Checksum& checksum) {
+  std::string lines = "BEGIN_HEADER\n";
+  const auto add = [&](const std::string& key, const auto&... value) {
+    lines += text(key, " = ", std::setprecision(15), value..., '\n');
+  };
+  add("HDR_VERSION", "1.0");
+  add("DATATYPE", contents.site.shape[1] == 2 ? "4D_SU3_GAUGE" : "4D_SU3_GAUGE_3x3");
+  add("STORAGE_FORMAT", "1.0");
+  for (int axis = 0; axis < 4; ++axis) {
+    add(text("DIMENSION_", axis + 1), contents.geometry.extents()[axis]);
   }
-
- private:
-  void add_to(Checksum& checksum, std::span<const std::uint32_t> words,
-              Index /*first*/) const override {
-    checksum.sum += std::accumulate(words.begin(), words.end(), std::uint32_t{0});
+  add("LINK_TRACE", contents.link_trace);
+  add("PLAQUETTE", contents.plaquette);
+  for (int axis = 0; axis < 4; ++axis) add(text("BOUNDARY_", axis + 1), "PERIODIC");
+  add("CHECKSUM", std::hex, std::setfill('0'), std::setw(8), checksum.sum & 0xffffffff);
+  add("SEQUENCE_NUMBER", contents.options.chain.value_or(ChainMark{}).trajectory);
+  add("CREATOR", "Latke ", version);
+  if (!trimmed(contents.options.history).empty()) {
+    add("HISTORY", as_header_value(contents.options.history));
   }
-};
+  add("FLOATING_POINT", "IEEE", 8 * contents.site.real_bytes, "BIG");
+  return lines + "END_HEADER\n";
+}
 
 }  // namespace
 
-std::unique_ptr<Reader> open_nersc(const std::shared_ptr<RawFile>& file) {
-  if (file->head(64).find("BEGIN_HEADER") == std::string::npos) return nullptr;
-  return std::make_unique<NerscReader>(file);
+std::unique_ptr<Reader> open_nersc(const std::string& path, const LoadOptions& /*options*/) {
+  const RawFile file(path);
+  if (file.bytes_at(0, 64).find("BEGIN_HEADER") == std::string::npos) return nullptr;
+  NerscHeader header(file.bytes_at(0, max_header_bytes));
+  const int rows = rows_of(header.take("DATATYPE"));
+  const auto [real_bytes, order] = number_format(header, file);
+  std::vector<std::int64_t> extents(4);
+  for (int axis = 0; axis < 4; ++axis) {
+    extents[axis] = header.take_number<std::int64_t>(text("DIMENSION_", axis + 1));
+  }
+  const SiteFormat site = link_format(real_bytes, rows);
+  auto reader = std::make_unique<RawReader>(
+      FileInfo{"nersc", checked_lattice(extents, site, file.size() - header.size()), site},
+      std::vector<StoredSites>{{path, header.size()}}, order, ChecksumKind::nersc);
+  if (header.has("CHECKSUM")) {
+    reader->parts[0].stated = Checksum{header.take_number<std::uint32_t>("CHECKSUM", 16)};
+  }
+  if (header.has("PLAQUETTE")) reader->stated_plaquette = header.take_number<double>("PLAQUETTE");
+  if (header.has("LINK_TRACE")) {
+    reader->stated_link_trace = header.take_number<double>("LINK_TRACE");
+  }
+  reader->info.unread = header.other_keys();
+  return reader;
+}
+
+void write_nersc(const std::string& path, const Contents& contents) {
+  write_raw_sites(path, contents, std::endian::big, ChecksumKind::nersc,
+                  [&](const Checksum& sum) { return Framing{nersc_header(contents, sum)}; });
 }
 
 }  // namespace latke::detail

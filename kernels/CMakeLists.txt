@@ -1,12 +1,16 @@
-latke_library(kernels
-  arithmetic.cpp inner_product.cpp reduce.cpp site_arguments.cpp site_loop.cpp spatial_sum.cpp
-  su3_multiply.cpp vector_set.cpp
-  detail/gemm.cpp detail/reducer.cpp detail/slice_products.cpp
-  gauge/action.cpp gauge/flow.cpp gauge/flow_scales.cpp gauge/gauge_field.cpp
-  gauge/kinetic_energy.cpp gauge/path_table.cpp gauge/polyakov.cpp gauge/steps.cpp
-  gauge/detail/hop_program.cpp)
+latke_library(kernels)
+latke_sources(latke_kernels sums
+  arithmetic.cpp inner_product.cpp reduce.cpp site_arguments.cpp site_loop.cpp detail/reducer.cpp)
+latke_sources(latke_kernels contractions
+  gamma.cpp meson_fields.cpp spatial_sum.cpp vector_set.cpp detail/slice_products.cpp)
+latke_sources(latke_kernels gemm detail/gemm.cpp)
+latke_sources(latke_kernels links
+  su3_multiply.cpp gauge/gauge_field.cpp gauge/kinetic_energy.cpp gauge/polyakov.cpp)
+latke_sources(latke_kernels actions
+  gauge/action.cpp gauge/autocorrelation.cpp gauge/dynamics.cpp gauge/flow.cpp gauge/flow_scales.cpp
+  gauge/hmc.cpp gauge/path_table.cpp gauge/steps.cpp gauge/detail/hop_program.cpp)
 target_link_libraries(latke_kernels PUBLIC latke::comms PRIVATE Kokkos::kokkoskernels)
-if(Kokkos_ENABLE_CUDA)
+if(LATKE_FOUND_BACKEND STREQUAL Cuda)
   target_link_libraries(latke_kernels PRIVATE CUDA::cublas)
   target_compile_definitions(latke_kernels PRIVATE __NV_NO_VECTOR_DEPRECATION_DIAG)
 endif()
@@ -17,7 +21,7 @@ foreach(real float double)
   foreach(rows 2 3)
     set(variant latke_gauge_${real}_${rows})
     add_library(${variant} OBJECT gauge/force.cpp gauge/observables.cpp)
-    latke_warnings(${variant})
+    latke_library_options(${variant})
     if(NOT variant STREQUAL latke_gauge_double_2)  # one is enough for editors and linters
       set_target_properties(${variant} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
     endif()

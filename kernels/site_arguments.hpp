@@ -89,7 +89,7 @@ struct BoundField : ArgumentTraits<Site, D, Mode == Access::neighbours> {
   }
 
   LATKE_INLINE void look_ahead(const Cursor& at, int sites) const {
-    if (Mode != Access::write) prefetch(address(at) + 4096 / sizeof(Real), sites * sizeof(Site));
+    if (Mode != Access::write) prefetch_onward(address(at), sites * sizeof(Site));
   }
 
   template <class At>

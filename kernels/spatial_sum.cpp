@@ -14,14 +14,6 @@ struct PieceWorkspace {
   Scratch<FieldData<const Real>> fields;
 };
 
-template <class Vectors>
-void require_matching(const Vectors& a, const Vectors& b) {
-  a.geometry().require_same(b.geometry(), "spatial_sum");
-  if (a.format() != b.format()) {
-    throw Error("spatial_sum: the vectors differ in precision or site type");
-  }
-}
-
 /// Some sites of some slices of all the fields, stored as [slice][field][number][site].
 template <class Real>
 struct CopyPiece {
@@ -72,10 +64,10 @@ void sum_sets(SliceMatrices& result, const AnyVectorSet& left, const AnyVectorSe
   const Geometry& geometry = left.geometry();
   const auto operand = [](const AnyVectorSet& set) {
     return detail::GemmOperand<Real>{reinterpret_cast<const Complex<Real>*>(set.data<Real>()),
-                                     set.size(), set.layout().pitch, set.layout().slice_stride};
+                                     set.size(), set.layout().pitch(), set.layout().slice_stride};
   };
   const int slices = geometry.local_box().extent[geometry.dimensions() - 1];
-  const Index length = left.layout().length;
+  const Index length = left.layout().pitch();
   detail::SliceProducts<Real> products(geometry, left.size(), right.size(), conjugate, slices,
                                        length);
   products.add(operand(left), operand(right), 0, slices, length);
@@ -107,15 +99,12 @@ void sum_fields(SliceMatrices& result, const std::vector<const AnyField*>& field
   const int all_slices = geometry.local_box().extent[geometry.dimensions() - 1];
   const Index slice_sites = geometry.local_box().volume() / all_slices;
   const Index site_bytes = Index{count} * numbers * static_cast<Index>(sizeof(Complex<Real>));
-  const Index room = std::max<Index>(piece_bytes / site_bytes / 32 * 32, 32);
-  const auto sites = round_up<Index>(ceil_divide(slice_sites, ceil_divide(slice_sites, room)), 32);
-  const auto slices = static_cast<int>(
-      ceil_divide<Index>(all_slices, ceil_divide<Index>(all_slices, room / sites)));
+  const auto [sites, slices] =
+      detail::cut_slices(slice_sites, all_slices, piece_bytes / site_bytes, 32);
   const Index pitch = detail::gemm_pitch(sites * numbers);
 
   Complex<Real>* piece = geometry.workspace<PieceWorkspace<Real>>().numbers.reserve(
-      geometry, "latke::spatial_sum::piece",
-      detail::most_on_any_rank(geometry, pitch * count * slices));
+      geometry, "latke::spatial_sum::piece", most_on_any_rank(geometry, pitch * count * slices));
   const FieldData<const Real>* table = upload_fields<Real>(fields);
   detail::SliceProducts<Real> products(geometry, rows, count - rows, conjugate, slices,
                                        std::min(sites, slice_sites) * numbers);
@@ -137,6 +126,7 @@ void sum_fields(SliceMatrices& result, const std::vector<const AnyField*>& field
 }  // namespace
 
 void SliceMatrices::resize(const Geometry& geometry, int rows, int columns) {
+  detail::check_result_size(geometry, rows, columns);
   slices_ = 0;
   numbers_.reserve(geometry, "latke::SliceMatrices",
                    Index{geometry.extents().back()} * rows * columns);
@@ -148,7 +138,7 @@ void SliceMatrices::resize(const Geometry& geometry, int rows, int columns) {
 void spatial_sum(SliceMatrices& result, const AnyVectorSet& left, const AnyVectorSet& right,
                  Conjugate conjugate) {
   const Region region("latke::spatial_sum");
-  require_matching(left, right);
+  detail::require_matching(left, right, "spatial_sum");
   const bool single = left.format().real_bytes == sizeof(float);
   (single ? sum_sets<float> : sum_sets<double>)(result, left, right, conjugate);
 }
@@ -164,7 +154,7 @@ void spatial_sum(SliceMatrices& result, std::span<const AnyField* const> left,
   }
   std::vector<const AnyField*> fields(left.begin(), left.end());
   fields.insert(fields.end(), right.begin(), right.end());
-  for (const AnyField* field : fields) require_matching(*fields[0], *field);
+  for (const AnyField* field : fields) detail::require_matching(*fields[0], *field, "spatial_sum");
   with_real(*fields[0], [&]<class Real>(Real) {
     sum_fields<Real>(result, fields, static_cast<int>(left.size()), conjugate);
   });

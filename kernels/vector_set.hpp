@@ -6,14 +6,28 @@ namespace latke {
 
 /// Where the numbers of a set of vectors lie: [time slice][vector][spin][site][colour], as
 /// interleaved complex numbers. Each slice is then a matrix that GEMM reads in place. Time is the
-/// last axis, and spin is a site's first index if it has several. Real sites are stored as complex.
+/// last axis, and spin is a site's first index if it has several and that has four values. Real
+/// sites are stored as complex.
 struct VectorSetLayout {
   Box slice;  ///< this rank's part of a time slice
   int spins;
   int colours;
-  Index length;        ///< the complex numbers of one vector in one slice
-  Index pitch;         ///< from one vector to the next
+  Index spin_pitch;    ///< from one spin to the next, with zeros between them
   Index slice_stride;  ///< from one slice to the next
+
+  /// From one vector to the next.
+  LATKE_INLINE Index pitch() const { return spins * spin_pitch; }
+
+  /// From a vector's start to spin 0 and colour 0 of a site, in local coordinates.
+  LATKE_INLINE Index site_offset(Coordinates x, int time_axis) const {
+    Index time = 0;
+    LATKE_UNROLL
+    for (int axis = 0; axis < max_dimensions; ++axis) {
+      time = axis == time_axis ? x[axis] : time;
+      x[axis] = axis == time_axis ? 0 : x[axis];
+    }
+    return time * slice_stride + slice.number(x) * colours;
+  }
 };
 
 /// Many vectors in one allocation, which starts as zeros. Making one is collective.
@@ -34,10 +48,18 @@ class AnyVectorSet {
   template <class Real>
   Real* data(int vector = 0) const {
     if (vector < 0 || vector >= size_) throw Error("a set of ", size_, " has no vector ", vector);
-    return reinterpret_cast<Real*>(words_.data()) + 2 * vector * layout_.pitch;
+    return reinterpret_cast<Real*>(words_.data()) + 2 * vector * layout_.pitch();
   }
 
+  /// The first vectors of this set, in the same memory.
+  AnyVectorSet head(int size);
+
+  /// What a rank holds for each vector, at most.
+  static double vector_bytes(const Geometry& geometry, const SiteFormat& format);
+
  private:
+  AnyVectorSet(const AnyVectorSet&) = default;
+
   Geometry geometry_;
   SiteFormat format_;
   int size_;
@@ -81,9 +103,7 @@ struct BoundMember : ArgumentTraits<Site, D, true> {
   LATKE_INLINE void pair_up(const Cursor& at, SiteReal* site, const Visit& visit) const {
     Coordinates x = at.x;
     x[0] += at.lane;
-    const int time = x[D - 1];
-    x[D - 1] = 0;
-    Real* spin = data + 2 * (time * layout.slice_stride + layout.slice.number(x) * layout.colours);
+    Real* spin = data + 2 * layout.site_offset(x, D - 1);
     int colour = 0;
     LATKE_UNROLL
     for (int number = 0; number < numbers; ++number) {
@@ -93,7 +113,7 @@ struct BoundMember : ArgumentTraits<Site, D, true> {
       }
       if (++colour == layout.colours) {
         colour = 0;
-        spin += 2 * layout.slice.volume() * layout.colours;
+        spin += 2 * layout.spin_pitch;
       }
     }
   }

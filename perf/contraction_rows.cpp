@@ -1,9 +1,9 @@
 #include "timing.hpp"
 
 #include <latke/core/random.hpp>
+#include <latke/kernels/meson_fields.hpp>
 #include <latke/kernels/reduce.hpp>
 #include <latke/kernels/site_loop.hpp>
-#include <latke/kernels/spatial_sum.hpp>
 
 namespace latke::perf {
 namespace {
@@ -40,6 +40,18 @@ std::vector<Fermion<Real>> random_fields(const Geometry& geometry, int side, int
   return fields;
 }
 
+/// `part(t)` is the imaginary part of the first left vector's product with the last right one.
+template <class Real, class Part>
+void check_corner(const Geometry& geometry, int size, const Part& part) {
+  double corner = 0;
+  for (int t = 0; t < geometry.extents()[3]; ++t) corner += part(t);
+  const double expected =
+      inner_product(random_vector<Real>(geometry, 0, 0), random_vector<Real>(geometry, 1, size - 1))
+          .im;
+  expect_near("one pair's product", corner, expected,
+              100 * sites(geometry) * std::numeric_limits<Real>::epsilon());
+}
+
 template <class Real, class Make>
 Result contract(const Geometry& geometry, int size, const Make& make) {
   const auto left = make(geometry, 0, size);
@@ -47,15 +59,28 @@ Result contract(const Geometry& geometry, int size, const Make& make) {
   SliceMatrices result;
   const double seconds =
       median_seconds([&](int) { spatial_sum(result, left, right, Conjugate::left); });
-  double corner = 0;
-  for (int t = 0; t < result.slices(); ++t) corner += result(t, 0, size - 1).im;
-  const double expected =
-      inner_product(random_vector<Real>(geometry, 0, 0), random_vector<Real>(geometry, 1, size - 1))
-          .im;
-  expect_near("one pair's product", corner, expected,
-              100 * sites(geometry) * std::numeric_limits<Real>::epsilon());
+  check_corner<Real>(geometry, size, [&](int t) { return result(t, 0, size - 1).im; });
   return {seconds, 2.0 * size * sites(geometry) * sizeof(Spinor<Real>),
           96.0 * size * size * sites(geometry)};
+}
+
+template <class Real>
+Result mesons(const Geometry& geometry, int size, const MesonKinds& kinds) {
+  const auto left = random_set<Real>(geometry, 0, size);
+  const auto right = random_set<Real>(geometry, 1, size);
+  MesonFields result;
+  const double seconds = median_seconds([&](int) { meson_fields(result, left, right, kinds); });
+  const int identity = kinds.gammas.size() > 1 ? 1 : 0;
+  check_corner<Real>(geometry, size, [&](int t) { return result(0, identity, t, 0, size - 1).im; });
+  const double products = std::min<double>(4, kinds.gammas.size()) * kinds.momenta.size();
+  return {seconds, 2.0 * size * sites(geometry) * sizeof(Spinor<Real>),
+          96.0 * products * size * size * sites(geometry)};
+}
+
+Case meson_case(const std::string& name, int size, const MesonKinds& kinds) {
+  return {text("meson/n", size, '_', name), 4,
+          [=](const Geometry& on) { return mesons<float>(on, size, kinds); },
+          [=](const Geometry& on) { return mesons<double>(on, size, kinds); }};
 }
 
 }  // namespace
@@ -72,6 +97,13 @@ std::vector<Case> contraction_cases() {
       {"contract/n64_from_fields", 4,
        [](const Geometry& on) { return contract<float>(on, 64, random_fields<float>); },
        [](const Geometry& on) { return contract<double>(on, 64, random_fields<double>); }});
+  const std::vector<Momentum> seven{{0, 0, 0},  {1, 0, 0},  {0, 1, 0}, {0, 0, 1},
+                                    {-1, 0, 0}, {0, -1, 0}, {0, 0, -1}};
+  for (const int n : {16, 64, 256}) {
+    cases.push_back(meson_case("one_gamma", n, {{Gamma("Identity")}}));
+    cases.push_back(meson_case("all_gammas", n, {Gamma::all()}));
+  }
+  cases.push_back(meson_case("seven_momenta", 64, {{Gamma("Identity")}, seven}));
   return cases;
 }
 

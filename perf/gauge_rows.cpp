@@ -3,6 +3,7 @@
 #include <latke/core/random.hpp>
 #include <latke/kernels/gauge/flow.hpp>
 #include <latke/kernels/gauge/force.hpp>
+#include <latke/kernels/gauge/hmc.hpp>
 #include <latke/kernels/reduce.hpp>
 #include <latke/kernels/su3_multiply.hpp>
 
@@ -104,6 +105,36 @@ Result link_update(const Geometry& geometry) {
   return {seconds, sites(geometry) * (2 * Set::link_bytes + Set::momentum_bytes), 0};
 }
 
+/// `kernels_ms` is its forces and link updates as calls of their own, which it fuses.
+template <class Real>
+Result trajectory(const Geometry& geometry, const Action& action, double beta) {
+  using Set = Chain<Real, 2>;
+  Hmc<Real> hmc(random_links<Real, 2>(geometry, 0), {beta, 1, action});
+  int number = 1;
+  expect_near("delta H for a site", hmc.run(number, Accept::always).delta_h / sites(geometry), 0,
+              0.02);
+  const double seconds = median_seconds([&](int) { hmc.run(++number, Accept::always); });
+  const auto forces =
+      static_cast<double>(force_count(hmc.parameters().integrator, hmc.parameters().steps));
+  Set set{random_links<Real, 2>(geometry, 0), MomentumField<Real>(Lattice<4>(geometry))};
+  const double kernels = median_seconds([&](int) {
+    for (int force = 1; force <= forces; ++force) {
+      gauge_force(set.momenta, set.links, action.table(), 0.01);
+      if (force < forces) update_links(set.links, set.momenta, 0.01);
+    }
+  });
+  return {seconds,
+          2 * forces * sites(geometry) * (Set::link_bytes + Set::momentum_bytes),
+          forces * sites(geometry) * action.table().nominal_flops(),
+          {{"forces", forces}, {"kernels_ms", 1e3 * kernels}}};
+}
+
+Case trajectory_case(const std::string& action, double beta) {
+  return {"hmc/" + action, 4,
+          [=](const Geometry& on) { return trajectory<float>(on, Action::named(action), beta); },
+          [=](const Geometry& on) { return trajectory<double>(on, Action::named(action), beta); }};
+}
+
 template <class Real, class Measure>
 Result observable(const Geometry& geometry, const Measure& mean_plaquette, double products) {
   const double bytes = sites(geometry) * Chain<Real, 2>::link_bytes;
@@ -116,6 +147,15 @@ Result observable(const Geometry& geometry, const Measure& mean_plaquette, doubl
     mean_plaquette(fields[repeat % fields.size()]);
   });
   return {seconds, bytes, 198 * products * sites(geometry)};
+}
+
+template <class Real>
+Result polyakov(const Geometry& geometry) {
+  Result result = observable<Real>(
+      geometry, [&](const auto& links) { return polyakov_loop(links).re / geometry.extents()[3]; },
+      1);
+  result.bytes /= 4;
+  return result;
 }
 
 template <class Real>
@@ -170,8 +210,11 @@ std::vector<Case> gauge_cases() {
           force_case("general48", general_table),
           force_case<3>("wilson3x3", wilson),
           {"flow_step/wilson", 4, flow_step<float>, flow_step<double>},
+          trajectory_case("wilson", 6),
+          trajectory_case("iwasaki", 2.6),
           {"link_update/exact", 4, link_update<float>, link_update<double>},
           {"plaquette/su3", 4, plaquette<float>, plaquette<double>},
+          {"polyakov/su3", 4, polyakov<float>, polyakov<double>},
           {"clover/su3", 4, clover_observables<float>, clover_observables<double>}};
 }
 

@@ -129,9 +129,7 @@ void run_rows(const Settings& settings, bool own_table) {
                             : rows_at(settings.lattice, settings.precision == "32")) {
     const auto run = [&, row] {
       Result result = row.run(settings.geometry(row.lattice));
-      const bool kernel =
-          !row.name.starts_with("halo/") && !row.name.starts_with("file/") && result.bytes > 0;
-      if (kernel) result.counters["share"] = ceilings.share(result, row.single);
+      if (row.has_ceiling) result.counters["share"] = ceilings.share(result, row.single);
       return result;
     };
     add_row(row.name, run, failures);

@@ -40,6 +40,9 @@ std::vector<Standard> standard_list() {
           {"force/wilson", hypercube(24)},
           {"force/wilson", hypercube(48)},
           {"flow_step/wilson", usual},
+          {"hmc/wilson", usual},
+          {"hmc/wilson", hypercube(16), all},
+          {"hmc/iwasaki", usual},
           {"link_update/exact", usual},
           {"plaquette/su3", usual},
           {"clover/su3", usual},
@@ -50,6 +53,9 @@ std::vector<Standard> standard_list() {
           {"contract/n256", vectors},
           {"contract/n128", {24, 24, 24, 16}},
           {"contract/n64_from_fields", vectors},
+          {"meson/n64_one_gamma", vectors, all},
+          {"meson/n64_all_gammas", vectors, all},
+          {"meson/n64_seven_momenta", vectors},
           {"sum/complex", usual},
           {"sum/matrix", usual, all},
           {"sum/fermion", usual, gpus, f32},
@@ -64,8 +70,14 @@ std::vector<Standard> standard_list() {
           {"site_loop/laplacian", box, all},
           {"halo/links", usual, all},
           {"latency/global_sum", usual, all},
-          {"file/save", hypercube(24), all},
-          {"file/load", hypercube(24), all}};
+          {"file/save_hdf5", hypercube(24), all},
+          {"file/load_hdf5", hypercube(24), all},
+          {"file/load_nersc", hypercube(24), all},
+          {"file/load_nersc_two_rows", hypercube(24), all, f32},
+          {"file/load_ildg", hypercube(24), all},
+          {"file/load_ildg", hypercube(24), all, f32},
+          {"file/load_milc", hypercube(24), all, f32},
+          {"file/load_openqcd", hypercube(24), all}};
 }
 
 }  // namespace
@@ -74,8 +86,10 @@ std::vector<Row> rows_at(const std::vector<int>& lattice, bool single) {
   std::vector<Row> rows;
   for (const Case& kernel : all_cases()) {
     if (kernel.dimensions != 0 && kernel.dimensions != std::ssize(lattice)) continue;
-    rows.push_back({text(kernel.name, single ? "/f32/" : "/f64/", join(lattice)), lattice,
-                    single ? kernel.f32 : kernel.f64, single});
+    const Run& run = single ? kernel.f32 : kernel.f64;
+    if (!run || (kernel.suits && !kernel.suits(lattice))) continue;
+    rows.push_back({text(kernel.name, single ? "/f32/" : "/f64/", join(lattice)), lattice, run,
+                    single, kernel.has_ceiling});
   }
   return rows;
 }

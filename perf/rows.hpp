@@ -9,6 +9,7 @@ struct Row {
   std::vector<int> lattice;
   Run run;
   bool single;
+  bool has_ceiling;
 };
 
 /// The rows with published figures that suit this back end.

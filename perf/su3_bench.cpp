@@ -13,7 +13,10 @@ void report(const Geometry& geometry) {
   // Its default number of products, for which it gives the total time.
   constexpr int iterations = 100;
   const std::vector<Case> cases = gauge_cases();
-  const Result product = (sizeof(Real) == sizeof(float) ? cases[0].f32 : cases[0].f64)(geometry);
+  const Case& own = *std::find_if(cases.begin(), cases.end(), [](const Case& kernel) {
+    return kernel.name == "su3_multiply/shared";
+  });
+  const Result product = (sizeof(Real) == sizeof(float) ? own.f32 : own.f64)(geometry);
 
   GaugeField<Real> field{Lattice<4>(geometry)};
   const Buffer<Real> on_device(field.template write<Real>().data, field.stored_reals());

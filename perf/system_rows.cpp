@@ -68,7 +68,7 @@ class TemporaryFile {
   explicit TemporaryFile(const Communicator& comm) : comm_(comm) {
     int process = getpid();
     MPI_Bcast(&process, 1, MPI_INT, 0, comm.get());
-    path = text("latke-perf.", process, ".h5");
+    path = text("latke-perf.", process);
   }
   ~TemporaryFile() {
     std::error_code ignored;
@@ -83,29 +83,47 @@ class TemporaryFile {
   const Communicator& comm_;
 };
 
-template <class Real, bool Writing>
-Result file(const Geometry& geometry) {
+/// Loading makes all of the format's checks, into a field of the file's precision.
+template <class Real>
+Result file(const Geometry& geometry, const SaveOptions& options, bool writing) {
   GaugeField<Real> links{Lattice<4>(geometry)};
-  fill_uniform(links, {});
-  const double norm = norm2(links);
+  fill_haar(links, {});
+  const double trace = link_trace(links);
   const TemporaryFile file(geometry.comm());
-  save(links, file.path);
-  const double seconds = median_seconds([&](int) {
-    Writing ? save(links, file.path, {true, {}}) : load(links, file.path);
-  });
+  save(links, file.path, options);
+  const double seconds = median_seconds(
+      [&](int) { writing ? save(links, file.path, options) : load(links, file.path); });
   fill_unit(links);
   load(links, file.path);
-  expect_near("the norm after loading", norm2(links), norm, 0);
-  return {seconds, sites(geometry) * 4 * sizeof(Matrix<Real>), 0};
+  expect_near("the trace after loading", link_trace(links), trace,
+              options.two_rows ? std::numeric_limits<Real>::epsilon() : 0);
+  return {seconds, sites(geometry) * (options.two_rows ? 48 : 72) * sizeof(Real), 0};
+}
+
+Case file_case(bool writing, const std::string& format, bool two_rows = false) {
+  const SaveOptions options{.overwrite = true, .format = format, .two_rows = two_rows};
+  Case made{text("file/", writing ? "save_" : "load_", format, two_rows ? "_two_rows" : ""), 4,
+            [=](const Geometry& on) { return file<float>(on, options, writing); },
+            [=](const Geometry& on) { return file<double>(on, options, writing); }, false};
+  if (format == "milc") made.f64 = {};
+  if (format != "openqcd") return made;
+  made.f32 = {};
+  made.suits = [](const std::vector<int>& lattice) {
+    return std::all_of(lattice.begin(), lattice.end(), [](int extent) { return extent % 2 == 0; });
+  };
+  return made;
 }
 
 }  // namespace
 
 std::vector<Case> system_cases() {
-  return {{"halo/links", 4, halo<float>, halo<double>},
-          {"latency/global_sum", 0, global_sum<float>, global_sum<double>},
-          {"file/save", 4, file<float, true>, file<double, true>},
-          {"file/load", 4, file<float, false>, file<double, false>}};
+  std::vector<Case> cases{{"halo/links", 4, halo<float>, halo<double>, false},
+                          {"latency/global_sum", 0, global_sum<float>, global_sum<double>, false}};
+  for (const char* format : {"hdf5", "nersc", "ildg", "milc", "openqcd"}) {
+    for (const bool writing : {true, false}) cases.push_back(file_case(writing, format));
+  }
+  cases.push_back(file_case(false, "nersc", true));
+  return cases;
 }
 
 }  // namespace latke::perf

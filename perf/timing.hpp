@@ -24,8 +24,10 @@ using Run = std::function<Result(const Geometry&)>;
 struct Case {
   std::string name;
   int dimensions;  ///< that it needs; 0 for any
-  Run f32;
+  Run f32;         ///< empty if it lacks the precision
   Run f64;
+  bool has_ceiling = true;
+  bool (*suits)(const std::vector<int>& lattice) = nullptr;
 };
 
 /// About how long each row is repeated for. A GPU's default ends before it slows down under load.

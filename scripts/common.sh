@@ -29,7 +29,7 @@ install_packages() {
 install_build_packages() {
   install_packages g++ cmake ninja-build libtrilinos-kokkos-dev libtrilinos-kokkos-kernels-dev \
     libopenblas-dev libopenmpi-dev openmpi-bin libhdf5-openmpi-dev librandom123-dev libcli11-dev \
-    nlohmann-json3-dev libtomlplusplus-dev libbenchmark-dev "$@"
+    nlohmann-json3-dev libtomlplusplus-dev libbenchmark-dev libdeflate-dev "$@"
 }
 
 # configure FOLDER [CMAKE OPTION...]. A folder that exists keeps its generator.

@@ -1,26 +1,24 @@
-find_package(GTest REQUIRED)
+latke_find(GoogleTest libgtest-dev GTest)
 
-add_executable(latke-tests
-  support/fields.cpp support/main.cpp support/naive_gauge.cpp
-  core/field_test.cpp core/lattice_test.cpp
-  comms/halo_test.cpp
-  kernels/action_test.cpp kernels/allocation_test.cpp
-  kernels/flow_test.cpp kernels/force_test.cpp kernels/reduce_test.cpp
-  kernels/site_loop_test.cpp kernels/spatial_sum_test.cpp kernels/su3_test.cpp
-  io/hdf5_test.cpp)
-target_include_directories(latke-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(latke-tests PRIVATE latke::latke GTest::gtest)
-latke_warnings(latke-tests)
-
-# Only the tests that hold site loops need the full optimiser, to vectorise them as users' code is.
-if(NOT Kokkos_ENABLE_CUDA)
-  set_source_files_properties(
-    support/fields.cpp support/main.cpp core/field_test.cpp core/lattice_test.cpp
-    kernels/action_test.cpp kernels/allocation_test.cpp
-    kernels/flow_test.cpp kernels/force_test.cpp kernels/reduce_test.cpp
-    kernels/su3_test.cpp io/hdf5_test.cpp
-    PROPERTIES COMPILE_OPTIONS -O1)
+# Tests that hold site loops get the full optimiser, to vectorise them as users' code is.
+add_executable(latke-tests comms/halo_test.cpp kernels/site_loop_test.cpp kernels/spatial_sum_test.cpp)
+add_library(latke_light_tests OBJECT)
+latke_sources(latke_light_tests support
+  support/fields.cpp support/main.cpp support/naive_gauge.cpp core/field_test.cpp core/lattice_test.cpp
+  kernels/allocation_test.cpp kernels/meson_fields_test.cpp kernels/reduce_test.cpp)
+latke_sources(latke_light_tests gauge
+  kernels/action_test.cpp kernels/flow_test.cpp kernels/force_test.cpp kernels/hmc_test.cpp
+  kernels/su3_test.cpp)
+latke_sources(latke_light_tests io
+  io/arrays_test.cpp io/formats_test.cpp io/fuzz_test.cpp io/hdf5_test.cpp)
+target_include_directories(latke_light_tests PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(latke_light_tests PUBLIC latke::latke GTest::gtest)
+target_link_libraries(latke-tests PRIVATE latke_light_tests)
+if(NOT LATKE_FOUND_BACKEND STREQUAL Cuda)
+  target_compile_options(latke_light_tests PRIVATE -O1)
 endif()
+latke_warnings(latke_light_tests)
+latke_warnings(latke-tests)
 
 # Open MPI refuses to run as root, as in a container, or with more ranks than cores.
 set(environment

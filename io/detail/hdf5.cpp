@@ -1,28 +1,11 @@
 #include <latke/io/detail/hdf5.hpp>
 
-#include <cstring>
-
 namespace latke::detail {
 namespace {
 
 herr_t keep_innermost(unsigned depth, const H5E_error2_t* error, void* cause) {
   if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(cause) = error->desc;
   return 0;
-}
-
-/// One to one in the word, so that a change to any single number shows.
-template <class Word>
-std::uint64_t mixed_sum(const void* words, Index count, std::uint64_t first) {
-  constexpr std::uint64_t golden = 0x9e3779b97f4a7c15;
-  std::uint64_t sum = 0;
-  for (Index i = 0; i < count; ++i) {
-    Word word = 0;
-    std::memcpy(&word, static_cast<const char*>(words) + i * sizeof(Word), sizeof(Word));
-    const std::uint64_t placed = word + (first + i + 1) * golden;
-    const std::uint64_t mixed = (placed ^ placed >> 32) * golden;
-    sum += mixed ^ mixed >> 32;
-  }
-  return sum;
 }
 
 }  // namespace
@@ -76,13 +59,21 @@ Selection::Selection(hid_t dataset, int dimensions, const Box& piece)
 }
 
 void add_to_checksum(Checksum& checksum, const Box& global, const Box& piece, const void* sites,
-                     int reals, int real_bytes) {
-  const auto sum =
-      real_bytes == sizeof(float) ? mixed_sum<std::uint32_t> : mixed_sum<std::uint64_t>;
+                     const SiteFormat& format) {
+  const int site_words = format.reals() * (format.real_bytes / 4);
   for_each_run(global, piece, [&](Index first, Index in_piece, Index count) {
-    checksum.sum += sum(static_cast<const char*>(sites) + in_piece * reals * real_bytes,
-                        count * reals, first * reals);
+    const std::span words(static_cast<const std::uint32_t*>(sites) + in_piece * site_words,
+                          count * site_words);
+    checksum.add(ChecksumKind::latke, words, first, site_words, format.real_bytes);
   });
+}
+
+void write_attribute(hid_t object, const char* name, hid_t type, const void* values,
+                     hsize_t count) {
+  const Handle space(count == 0 ? H5Screate(H5S_SCALAR) : H5Screate_simple(1, &count, nullptr),
+                     writing);
+  const Handle attribute(H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT), writing);
+  checked(H5Awrite(attribute, type, values), writing);
 }
 
 }  // namespace latke::detail

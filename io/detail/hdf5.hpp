@@ -1,7 +1,7 @@
 // What reading and writing HDF5 share. docs/formats.md describes the layout.
 #pragma once
 
-#include <latke/io/detail/reader.hpp>
+#include <latke/io/detail/checksum.hpp>
 #include <latke/io/detail/transfer.hpp>
 
 #include <hdf5.h>
@@ -11,6 +11,9 @@
 namespace latke::detail {
 
 inline constexpr int hdf5_format_version = 1;
+/// More than a file's headers take.
+inline constexpr Index hdf5_metadata_bytes = 1 << 14;
+inline constexpr const char* writing = "write it";
 
 /// Throws, with HDF5's own cause, if the status is negative.
 hid_t checked(hid_t status, const char* attempt);
@@ -64,13 +67,25 @@ struct Selection {
 };
 
 void add_to_checksum(Checksum& checksum, const Box& global, const Box& piece, const void* sites,
-                     int reals, int real_bytes);
+                     const SiteFormat& format);
 
-/// Calls its argument with each of this rank's pieces. Not collective.
-using PieceSource = std::function<void(const Transfer::Visit&)>;
+/// Without a `count` it is a scalar.
+void write_attribute(hid_t object, const char* name, hid_t type, const void* values,
+                     hsize_t count = 0);
 
-/// Collective.
-void write_hdf5(const std::string& path, const Geometry& geometry, const SiteFormat& format,
-                const std::string& history, const PieceSource& pieces);
+/// A dataset of a file that is laid out, open for writing.
+struct OpenData {
+  OpenData(const std::string& path, const std::string& name, hid_t access = H5P_DEFAULT)
+      : file(H5Fopen(path.c_str(), H5F_ACC_RDWR, access), writing),
+        dataset(H5Dopen2(file, name.c_str(), H5P_DEFAULT), writing) {}
+
+  void close() {
+    dataset.close(writing);
+    file.close(writing);
+  }
+
+  Handle file;
+  Handle dataset;
+};
 
 }  // namespace latke::detail

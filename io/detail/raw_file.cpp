@@ -3,9 +3,12 @@
 #include <latke/core/error.hpp>
 
 #include <fcntl.h>
+#include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
@@ -13,25 +16,19 @@
 namespace latke::detail {
 namespace {
 
-[[noreturn]] void fail(const char* attempt, int code) {
+[[noreturn]] void fail(const char* attempt, int code = errno) {
   throw Error("cannot ", attempt, ": ", std::strerror(code));
-}
-
-/// Opens the file, calls `use` on it and closes it. Returns the first error's code, or 0.
-template <class Use>
-int with_open(const std::string& path, int flags, const Use& use) {
-  const int descriptor = open(path.c_str(), flags | O_CLOEXEC, 0666);
-  if (descriptor < 0) return errno;
-  const int code = use(descriptor) == 0 ? 0 : errno;
-  return close(descriptor) == 0 || code != 0 ? code : errno;
 }
 
 }  // namespace
 
-// Without O_NONBLOCK, opening a pipe would wait for its writer.
-RawFile::RawFile(const std::string& path)
-    : descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
-  if (descriptor_ < 0) fail("open it", errno);
+// Without O_NONBLOCK, opening a pipe would wait for its other end.
+RawFile::RawFile(const std::string& path, Mode mode)
+    : descriptor_(open(path.c_str(),
+                       (mode == Mode::read ? O_RDONLY : O_RDWR) |
+                           (mode == Mode::create ? O_CREAT : 0) | O_CLOEXEC | O_NONBLOCK,
+                       0666)) {
+  if (descriptor_ < 0) fail(mode == Mode::read ? "open it" : "write it");
   struct stat status {};
   if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
     close(descriptor_);
@@ -47,33 +44,72 @@ void RawFile::read(std::int64_t offset, std::int64_t bytes, void* to) const {
     const ssize_t got =
         pread(descriptor_, static_cast<char*>(to) + done, bytes - done, offset + done);
     if (got == 0) throw Error("it is truncated: it ends at byte ", offset + done);
-    if (got < 0 && errno != EINTR) fail("read it", errno);
+    if (got < 0 && errno != EINTR) fail("read it");
     if (got > 0) done += got;
   }
 }
 
-std::string RawFile::head(std::int64_t bytes) const {
-  std::string start(std::min(bytes, size_), '\0');
-  read(0, std::ssize(start), start.data());
-  return start;
+std::string RawFile::bytes_at(std::int64_t offset, std::int64_t bytes) const {
+  std::string found(std::clamp<std::int64_t>(size_ - offset, 0, bytes), '\0');
+  read(offset, std::ssize(found), found.data());
+  return found;
 }
 
-void reserve_disk_space(const std::string& path, std::int64_t bytes) {
-  const int code = with_open(path, O_WRONLY | O_CREAT, [&](int descriptor) {
-    return fallocate(descriptor, FALLOC_FL_KEEP_SIZE, 0, bytes);
-  });
-  if (code != 0 && code != EOPNOTSUPP) fail("write it", code);
+void RawFile::write(std::int64_t offset, std::int64_t bytes, const void* from) const {
+  for (std::int64_t done = 0; done < bytes;) {
+    const ssize_t put =
+        pwrite(descriptor_, static_cast<const char*>(from) + done, bytes - done, offset + done);
+    if (put < 0 && errno != EINTR) fail("write it");
+    if (put > 0) done += put;
+  }
 }
 
-void sync_to_disk(const std::string& path) {
-  if (const int code = with_open(path, O_WRONLY, fsync); code != 0) fail("write it", code);
+void RawFile::write(std::int64_t offset, const std::string& bytes) const {
+  write(offset, std::ssize(bytes), bytes.data());
 }
 
-void publish(const std::string& finished, const std::string& path) {
-  sync_to_disk(finished);
-  if (rename(finished.c_str(), path.c_str()) != 0) fail("write it", errno);
+void RawFile::resize(std::int64_t bytes) const {
+  if (ftruncate(descriptor_, bytes) != 0) fail("write it");
+}
+
+void RawFile::reserve(std::int64_t bytes) const {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && static_cast<rlim_t>(bytes) > limit.rlim_cur) {
+    fail("write it", EFBIG);
+  }
+  while (fallocate(descriptor_, FALLOC_FL_KEEP_SIZE, 0, bytes) != 0 && errno != EOPNOTSUPP) {
+    if (errno != EINTR) fail("write it");
+  }
+}
+
+void RawFile::sync() const {
+  if (fsync(descriptor_) != 0) fail("write it");
+}
+
+RawFile::Lock RawFile::try_lock() const {
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return Lock::taken;
+  return errno == EWOULDBLOCK ? Lock::held_elsewhere : Lock::unsupported;
+}
+
+PartialFile::PartialFile(const std::string& path, int process, bool owner)
+    : final_(path), partial_(text(path, '.', process, suffix)), owner_(owner) {
+  // A killed run with the same process number may have left one.
+  if (owner_) unlink(partial_.c_str());
+}
+
+PartialFile::~PartialFile() {
+  if (owner_) unlink(partial_.c_str());
+}
+
+void PartialFile::publish() const {
+  RawFile(partial_, RawFile::Mode::update).sync();
+  if (rename(partial_.c_str(), final_.c_str()) != 0) fail("write it");
   // Some file systems cannot sync a folder, and the file is whole either way.
-  with_open(std::filesystem::absolute(path).parent_path(), O_RDONLY, fsync);
+  const int folder =
+      open(std::filesystem::absolute(final_).parent_path().c_str(), O_RDONLY | O_CLOEXEC);
+  if (folder < 0) return;
+  fsync(folder);
+  close(folder);
 }
 
 }  // namespace latke::detail

@@ -1,6 +1,7 @@
 #include <latke/io/detail/transfer.hpp>
 
 #include <latke/core/memory.hpp>
+#include <latke/kernels/vector_set.hpp>
 
 namespace latke::detail {
 namespace {
@@ -8,105 +9,190 @@ namespace {
 /// A CPU's buffer stays in its caches from one pass to the next.
 constexpr Index buffer_bytes = on_gpu ? 1 << 23 : 1 << 20;
 
-template <class Real, class FileReal>
-struct Reorder {
-  FieldData<Real> field;  ///< read if `Real` is const, else written
-  FileReal* sites;
-  Box piece;  ///< in local coordinates
+struct TransferWorkspace {
+  Scratch<double, PinnedSpace> buffer;
+};
 
-  LATKE_INLINE void move(Real& stored, FileReal& in_file) const {
-    if constexpr (std::is_const_v<Real>) {
-      in_file = static_cast<FileReal>(stored);
-    } else {
-      stored = static_cast<Real>(in_file);
+/// A const `Real` is read, and any other written.
+template <class Real, class FileReal>
+LATKE_INLINE void move_real(Real& stored, FileReal& in_file) {
+  if constexpr (std::is_const_v<Real>) {
+    in_file = static_cast<FileReal>(stored);
+  } else {
+    stored = static_cast<Real>(in_file);
+  }
+}
+
+template <class Real>
+struct FieldSites {
+  static constexpr bool is_read = std::is_const_v<Real>;
+
+  FieldData<Real> field;
+
+  LATKE_INLINE int reals() const { return field.reals; }
+
+  LATKE_INLINE Index slot(Coordinates x) const {
+    LATKE_UNROLL
+    for (int axis = 0; axis < max_dimensions; ++axis) {
+      x[axis] = wrap(x[axis], field.layout.period[axis]);
+    }
+    return field.layout.slot(x);
+  }
+
+  LATKE_INLINE Real& at(const Coordinates& x, int real) const {
+    return field.at_slot(slot(x))[field.offset(real)];
+  }
+
+  template <int Lanes, class FileReal>
+  void move_lanes(Real* __restrict__ site, FileReal* __restrict__ in_file) const {
+    const Index count = field.reals;
+    for (Index c = 0; c < count; ++c) {
+      LATKE_UNROLL
+      for (int lane = 0; lane < Lanes; ++lane) {
+        move_real(site[c * block_lanes<Real> + lane], in_file[lane * count + c]);
+      }
     }
   }
 
-  /// On a GPU an item is one real, so that a warp crosses the bus in one piece. On a CPU it is a
-  /// row along x.
-  LATKE_INLINE void operator()(Index item) const {
-    if constexpr (on_gpu) {
-      const int component = static_cast<int>(item % field.reals);
-      move(field.at_site(piece.point(item / field.reals))[field.offset(component)], sites[item]);
-    } else {
-      const Index first = item * piece.extent[0];
-      const Index slot = field.layout.slot(piece.point(first));
-      FileReal* in_file = sites + first * field.reals;
-      for (int x = 0; x < piece.extent[0]; ++x) {
-        Real* site = field.at_slot(slot + x);
-        for (int c = 0; c < field.reals; ++c) move(site[field.offset(c)], *in_file++);
+  template <class FileReal>
+  void move_row(Coordinates x, int length, FileReal* in_file) const {
+    constexpr int width = pack_width<Real>;
+    const int first = std::exchange(x[0], 0);
+    const Index row = slot(x);
+    for (int done = 0; done < length;) {
+      const int place = wrap(first + done, field.layout.period[0]);
+      const bool whole = first + done >= 0 && place % width == 0 && done + width <= length;
+      FileReal* sites = in_file + Index{done} * field.reals;
+      if (whole) {
+        move_lanes<width>(field.at_slot(row + place), sites);
+      } else {
+        move_lanes<1>(field.at_slot(row + place), sites);
+      }
+      done += whole ? width : 1;
+    }
+  }
+};
+
+/// One complex vector of a set in four dimensions.
+template <class Real>
+struct MemberSites {
+  static constexpr bool is_read = std::is_const_v<Real>;
+
+  Real* data;
+  VectorSetLayout layout;
+
+  LATKE_INLINE int reals() const { return 2 * layout.spins * layout.colours; }
+
+  LATKE_INLINE Real& at(const Coordinates& x, int real) const {
+    const int spin = real / (2 * layout.colours);
+    return data[2 * (layout.site_offset(x, 3) + spin * (layout.spin_pitch - layout.colours)) +
+                real];
+  }
+
+  template <class FileReal>
+  void move_row(const Coordinates& x, int length, FileReal* in_file) const {
+    Real* row = data + 2 * layout.site_offset(x, 3);
+    for (Index site = 0; site < length; ++site) {
+      for (int spin = 0; spin < layout.spins; ++spin) {
+        Real* colours = row + 2 * spin * layout.spin_pitch + 6 * site;
+        LATKE_UNROLL
+        for (int c = 0; c < 6; ++c) move_real(colours[c], *in_file++);
       }
     }
   }
 };
 
-template <class Real>
-void reorder(const Geometry& geometry, const FieldData<Real>& field, void* sites, int real_bytes,
-             Box piece) {
-  for (int axis = 0; axis < max_dimensions; ++axis) {
-    piece.first[axis] -= geometry.local_box().first[axis];
+template <class Sites, class FileReal>
+struct Reorder {
+  Sites sites;
+  FileReal* buffer;
+  Box piece;  ///< in local coordinates
+
+  /// On a GPU an item is one real, so that a warp crosses the bus in one piece. On a CPU it is a
+  /// row along x.
+  LATKE_INLINE void operator()(Index item) const {
+#if LATKE_GPU
+    const int reals = sites.reals();
+    move_real(sites.at(piece.point(item / reals), static_cast<int>(item % reals)), buffer[item]);
+#else
+    const Index first = item * piece.extent[0];
+    sites.move_row(piece.point(first), piece.extent[0], buffer + first * sites.reals());
+#endif
   }
-  const Index items = on_gpu ? piece.volume() * field.reals : piece.volume() / piece.extent[0];
-  const auto run = [&]<class FileReal>(FileReal* reals) {
-    for_each_index("latke::io::reorder", items, Reorder<Real, FileReal>{field, reals, piece});
-  };
-  if (real_bytes == sizeof(float)) {
-    run(static_cast<float*>(sites));
-  } else {
-    run(static_cast<double*>(sites));
+
+  void launch() const {
+    for_each_index("latke::io::reorder",
+                   on_gpu ? piece.volume() * sites.reals() : piece.volume() / piece.extent[0],
+                   *this);
+    fence();
   }
-  fence();
-}
+};
 
 }  // namespace
 
-Transfer::Transfer(const AnyField& field, int real_bytes) : real_bytes_(real_bytes) {
-  const Index site_bytes = Index{field.reals()} * real_bytes;
-  piece_sites_ =
-      std::clamp<Index>(buffer_bytes / site_bytes, 1, field.geometry().local_box().volume());
-  buffer_ =
-      allocate<double, PinnedSpace>(field.geometry(), "latke::io::buffer",
-                                    ceil_divide<Index>(piece_sites_ * site_bytes, sizeof(double)));
+Transfer::Transfer(const Geometry& geometry, int reals, int real_bytes, const Coordinates& tile)
+    : geometry_(geometry), real_bytes_(real_bytes), tiled_(tile[0] > 0) {
+  const Index site_bytes = Index{reals} * real_bytes;
+  const Box largest = geometry.largest_local_box();
+  Index room = buffer_bytes / site_bytes;
+  Index sites = 1;
+  for (int axis = 0; axis < max_dimensions; ++axis) {
+    const int extent = largest.extent[axis];
+    piece_extent_[axis] =
+        static_cast<int>(std::clamp<Index>(tiled_ ? tile[axis] : room, 1, extent));
+    sites *= piece_extent_[axis] + (tiled_ && axis < geometry.dimensions() ? 1 : 0);
+    room /= extent;
+  }
+  buffer_ = geometry.workspace<TransferWorkspace>().buffer.reserve(
+      geometry, "latke::io::buffer", ceil_divide<Index>(sites * site_bytes, sizeof(double)));
 }
 
-void Transfer::for_each_piece(const Geometry& geometry,
-                              const std::function<void(const Box&)>& visit) const {
-  const Box& local = geometry.local_box();
-  Coordinates size{};
+template <class Sites>
+void Transfer::run(const Sites& sites, const Visit& visit) const {
+  const Box& local = geometry_.local_box();
   Box pieces;
-  Index room = piece_sites_;
   for (int axis = 0; axis < max_dimensions; ++axis) {
-    size[axis] = static_cast<int>(std::clamp<Index>(room, 1, local.extent[axis]));
-    pieces.extent[axis] = ceil_divide(local.extent[axis], size[axis]);
-    room /= local.extent[axis];
+    pieces.extent[axis] = ceil_divide(local.extent[axis], piece_extent_[axis]);
   }
   for (Index number = 0; number < pieces.volume(); ++number) {
     const Coordinates place = pieces.point(number);
-    Box piece;
+    Box own;
     for (int axis = 0; axis < max_dimensions; ++axis) {
-      piece.first[axis] = local.first[axis] + place[axis] * size[axis];
-      piece.extent[axis] = std::min(size[axis], local.extent[axis] - place[axis] * size[axis]);
+      const int margin = Sites::is_read && tiled_ && axis < geometry_.dimensions() ? 1 : 0;
+      const int first = place[axis] * piece_extent_[axis];
+      own.first[axis] = first - margin;
+      own.extent[axis] = std::min(piece_extent_[axis], local.extent[axis] - first) + margin;
     }
-    visit(piece);
+    Box global = own;
+    for (int axis = 0; axis < max_dimensions; ++axis) global.first[axis] += local.first[axis];
+    if (!Sites::is_read) visit(global, buffer_);
+    if (real_bytes_ == sizeof(float)) {
+      Reorder<Sites, float>{sites, static_cast<float*>(buffer_), own}.launch();
+    } else {
+      Reorder<Sites, double>{sites, static_cast<double*>(buffer_), own}.launch();
+    }
+    if (Sites::is_read) visit(global, buffer_);
   }
 }
 
 void Transfer::into(AnyField& field, const Visit& fill) const {
-  with_real(field, [&]<class Real>(Real) {
-    const FieldData<Real> data = field.write<Real>();
-    for_each_piece(field.geometry(), [&](const Box& piece) {
-      fill(piece, buffer_.data());
-      reorder(field.geometry(), data, buffer_.data(), real_bytes_, piece);
-    });
-  });
+  with_real(field, [&]<class Real>(Real) { run(FieldSites<Real>{field.write<Real>()}, fill); });
 }
 
 void Transfer::from(const AnyField& field, const Visit& drain) const {
-  with_real(field, [&]<class Real>(Real) {
-    for_each_piece(field.geometry(), [&](const Box& piece) {
-      reorder(field.geometry(), field.read<Real>(), buffer_.data(), real_bytes_, piece);
-      drain(piece, buffer_.data());
-    });
+  with_real(field,
+            [&]<class Real>(Real) { run(FieldSites<const Real>{field.read<Real>()}, drain); });
+}
+
+void Transfer::into(AnyVectorSet& set, int vector, const Visit& fill) const {
+  with_real(set, [&]<class Real>(Real) {
+    run(MemberSites<Real>{set.data<Real>(vector), set.layout()}, fill);
+  });
+}
+
+void Transfer::from(const AnyVectorSet& set, int vector, const Visit& drain) const {
+  with_real(set, [&]<class Real>(Real) {
+    run(MemberSites<const Real>{set.data<Real>(vector), set.layout()}, drain);
   });
 }
 

@@ -6,28 +6,43 @@
 
 #include <functional>
 
+namespace latke {
+class AnyVectorSet;
+}
+
 namespace latke::detail {
 
+/// It works in the lattice's work space, so only one exists at a time.
 class Transfer {
  public:
   /// Gets a box in global coordinates, and the buffer for its sites.
   using Visit = std::function<void(const Box& piece, void* sites)>;
 
-  /// Collective. The buffer's reals have `real_bytes` bytes, whatever the field's have.
-  Transfer(const AnyField& field, int real_bytes);
+  /// Collective. The buffer's reals have `real_bytes` bytes, whatever the field's have. Pieces are
+  /// as nearly contiguous in the order of files as can be, unless a `tile` gives their extents.
+  Transfer(const Geometry& geometry, int reals, int real_bytes, const Coordinates& tile = {});
+
+  Transfer(const AnyField& field, int real_bytes, const Coordinates& tile = {})
+      : Transfer(field.geometry(), field.reals(), real_bytes, tile) {}
 
   /// `fill` fills the buffer for each piece. Not collective.
   void into(AnyField& field, const Visit& fill) const;
+  void into(AnyVectorSet& set, int vector, const Visit& fill) const;
 
-  /// `drain` finds each piece in the buffer. Not collective.
+  /// `drain` finds each piece in the buffer. Not collective. A tile comes with a margin of one
+  /// site below it along each axis, so the field's halo must be fresh.
   void from(const AnyField& field, const Visit& drain) const;
+  void from(const AnyVectorSet& set, int vector, const Visit& drain) const;
 
  private:
-  void for_each_piece(const Geometry& geometry, const std::function<void(const Box&)>& visit) const;
+  template <class Sites>
+  void run(const Sites& sites, const Visit& visit) const;
 
+  Geometry geometry_;
   int real_bytes_;
-  Index piece_sites_;
-  Buffer<double, PinnedSpace> buffer_;
+  bool tiled_;
+  Coordinates piece_extent_{};
+  void* buffer_;
 };
 
 /// Calls visit(first global site, first site in the piece, sites) for each stretch of a piece that

@@ -3,8 +3,19 @@
 
 #include <latke/core/error.hpp>
 #include <latke/core/memory.hpp>
+#include <latke/kernels/detail/own_gemm.hpp>
 
+#include <KokkosKernels_config.h>
+
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOSKERNELS_ENABLE_TPL_ROCBLAS) || \
+    (!LATKE_GPU && defined(KOKKOSKERNELS_ENABLE_TPL_BLAS))
+#define LATKE_VENDOR_GEMM 1
 #include <KokkosBlas3_gemm.hpp>
+#else
+#define LATKE_VENDOR_GEMM 0
+#endif
+
+#include <cstdlib>
 
 #ifdef KOKKOS_ENABLE_CUDA
 #include <cublas_v2.h>
@@ -16,6 +27,8 @@ extern "C" __attribute__((weak)) void openblas_set_num_threads(int threads);
 
 namespace latke::detail {
 namespace {
+
+#if LATKE_VENDOR_GEMM
 
 /// Operands that are LayoutRight as (vector, k), with the second transposed, always reach the
 /// vendor's library if Kokkos Kernels has one.
@@ -34,6 +47,8 @@ void run_one(const GemmBatch<Real>& batch, Index index) {
   KokkosBlas::gemm("N", batch.conjugate_left ? "C" : "T", Scalar(1), chunk(batch.right),
                    chunk(batch.left), Scalar(0), product);
 }
+
+#endif
 
 #ifdef KOKKOS_ENABLE_CUDA
 
@@ -71,7 +86,7 @@ void run_batched(const Cublas& cublas, const GemmBatch<Real>& batch) {
                             single ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F, CUBLAS_GEMM_DEFAULT));
 }
 
-#elif !LATKE_GPU && defined(KOKKOSKERNELS_ENABLE_TPL_BLAS)
+#elif !LATKE_GPU && LATKE_VENDOR_GEMM
 
 /// Kokkos's threads share out the jobs, so OpenBLAS's own would only compete for the cores.
 class SerialBlas {
@@ -95,6 +110,11 @@ class SerialBlas {
 
 }  // namespace
 
+bool uses_vendor_gemm() {
+  const char* choice = std::getenv("LATKE_VENDOR_GEMM");
+  return LATKE_VENDOR_GEMM != 0 && (choice == nullptr || std::string_view(choice) != "0");
+}
+
 void prepare_gemms([[maybe_unused]] const Geometry& geometry) {
 #ifdef KOKKOS_ENABLE_CUDA
   auto& cublas = geometry.workspace<Cublas>();
@@ -111,15 +131,19 @@ void prepare_gemms([[maybe_unused]] const Geometry& geometry) {
 
 template <class Real>
 void run_gemms([[maybe_unused]] const Geometry& geometry, const GemmBatch<Real>& batch) {
-#ifdef KOKKOS_ENABLE_CUDA
-  if (batch.jobs > 1) return run_batched(geometry.workspace<Cublas>(), batch);
+  if (!uses_vendor_gemm()) return run_own_gemms(batch);
+#if defined(KOKKOS_ENABLE_CUDA)
+#ifdef KOKKOSKERNELS_ENABLE_TPL_CUBLAS
+  if (batch.jobs == 1) return run_one(batch, 0);
 #endif
-#if !LATKE_GPU && defined(KOKKOSKERNELS_ENABLE_TPL_BLAS)
-  const SerialBlas serial;
-  for_each_index("latke::spatial_sum::gemm", batch.jobs,
-                 [&](Index index) { run_one(batch, index); });
-#else
+  run_batched(geometry.workspace<Cublas>(), batch);
+#elif LATKE_GPU && LATKE_VENDOR_GEMM
+  // Products run one after the other, so each must fill the device.
+  if (Index{batch.left.vectors} * batch.right.vectors < 1 << 18) return run_own_gemms(batch);
   for (int index = 0; index < batch.jobs; ++index) run_one(batch, index);
+#elif LATKE_VENDOR_GEMM
+  const SerialBlas serial;
+  for_each_index("latke::gemm", batch.jobs, [&](Index index) { run_one(batch, index); });
 #endif
 }
 

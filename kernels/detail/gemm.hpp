@@ -6,7 +6,7 @@
 namespace latke::detail {
 
 /// BLAS counts in int.
-inline constexpr Index max_gemm_length = (Index{1} << 31) - 64;
+inline constexpr Index max_gemm_length = (Index{1} << 31) - 256;
 
 /// Rows start on cache lines, an odd number of them apart, so that they spread over the cache.
 inline Index gemm_pitch(Index length) { return (ceil_divide<Index>(length, 16) | 1) * 16; }
@@ -43,6 +43,9 @@ struct GemmBatch {
 };
 
 inline constexpr int max_gemm_jobs = 1 << 14;
+
+/// Whether the build has a vendor's GEMM, and LATKE_VENDOR_GEMM=0 is not in the environment.
+bool uses_vendor_gemm();
 
 /// Collective. Sets up what `run_gemms` needs.
 void prepare_gemms(const Geometry& geometry);

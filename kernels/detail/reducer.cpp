@@ -1,5 +1,6 @@
 #include <latke/kernels/detail/reducer.hpp>
 
+#include <latke/core/device.hpp>
 #include <latke/core/memory.hpp>
 
 #include <utility>
@@ -27,8 +28,7 @@ Reducer::Reducer(const Geometry& geometry, Index outputs, int group_size, Index 
   auto& workspace = geometry.workspace<Workspace>();
   Index& tasks = workspace.most_tasks;
   if (tasks == 0) {
-    tasks = most_waves * concurrent_tasks(most_resident_teams);
-    MPI_Allreduce(MPI_IN_PLACE, &tasks, 1, MPI_INT64_T, MPI_MAX, geometry.comm().get());
+    tasks = most_on_any_rank(geometry, most_waves * concurrent_tasks(most_resident_teams));
   }
   // A bound on what `parts` can ask for on any rank.
   partials_ = workspace.partials.reserve(geometry, "latke::reduce::partials",
@@ -46,10 +46,7 @@ int Reducer::parts(Index groups, Index items, Index tasks, Index least_items) co
 }
 
 Index Reducer::concurrent_tasks(int resident_teams) {
-  constexpr int threads_per_multiprocessor = 2048;
-  const int threads = Exec().concurrency();
-  if (!on_gpu) return threads;
-  return Index{ceil_divide(threads, threads_per_multiprocessor)} * resident_teams;
+  return on_gpu ? Index{device().multiprocessors} * resident_teams : Exec().concurrency();
 }
 
 Tally* Reducer::partials(Index first, Index count, int parts) {

@@ -72,7 +72,7 @@ struct ReduceKernel {
 
   /// Outputs that are merged at once. Kokkos's own team reduction takes one after the other, and
   /// costs microseconds for each.
-  static constexpr int together = std::min<int>(N, 1152 / Threads);
+  static constexpr int together = std::min<int>(N, max_team_scratch / sizeof(Tally) / Threads);
   static constexpr int scratch_bytes = Threads * together * sizeof(Tally);
 
   LATKE_INLINE static void merge_in_team(const Team& team, Tally* shared) {

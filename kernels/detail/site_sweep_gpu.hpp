@@ -13,7 +13,7 @@ class SiteSweep {
   static constexpr int dimensions = Visitor::dimensions;
   static constexpr int held_bytes = Visitor::site_bytes + static_cast<int>(n * sizeof(double));
   static constexpr int together = held_bytes <= 48 ? 4 : held_bytes <= 96 ? 2 : 1;
-  static constexpr int warp = 32;
+  static constexpr int warp = warp_size;
 
  public:
   using Shape = std::conditional_t<(n <= 3 && held_bytes <= 96), Teams<(n == 3 ? 384 : 512), 2, 2>,

@@ -113,10 +113,8 @@ double Action::weight() const {
   return sum;
 }
 
-double Action::flow_step_bound() const {
-  // Weak waves decay at rates that are the eigenvalues of the action's quadratic form. By
-  // symmetry it is enough to scan momenta with rising components between 0 and pi.
-  constexpr double stable_up_to = 2.51;
+double Action::stiffness() const {
+  // By symmetry it is enough to scan momenta with rising components between 0 and pi.
   constexpr int divisions = 8;
   const Box momenta{{}, {divisions + 1, divisions + 1, divisions + 1, divisions + 1, 1}};
   double fastest = 0;
@@ -134,7 +132,7 @@ double Action::flow_step_bound() const {
     }
     fastest = std::max(fastest, spectral_radius(kernel));
   }
-  return stable_up_to / fastest;
+  return fastest;
 }
 
 }  // namespace latke

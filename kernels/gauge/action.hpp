@@ -28,8 +28,11 @@ class Action {
   /// The number of loops at a site, each counted with the modulus of its coefficient.
   double weight() const;
 
+  /// The largest eigenvalue of the quadratic form for weak waves: 16 for the Wilson action.
+  double stiffness() const;
+
   /// The step above which the flow's Runge-Kutta scheme amplifies the shortest waves.
-  double flow_step_bound() const;
+  double flow_step_bound() const { return 2.51 / stiffness(); }
 
   const std::shared_ptr<const detail::HopProgram>& loop_program() const { return program_; }
 

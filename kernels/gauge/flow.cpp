@@ -12,14 +12,6 @@ namespace {
 /// So that three steps of 0.1 are reported as 0.3.
 double rounded_time(double time) { return std::stod(text(std::setprecision(15), time)); }
 
-/// Growing a halo copies the field, so it is done while the least memory is in use.
-template <class Real, int Rows>
-GaugeField<Real, Rows> with_halo(const Lattice<4>& lattice, const Action& action) {
-  GaugeField<Real, Rows> links(lattice);
-  links.reserve_halo(action.table().halo_depth());
-  return links;
-}
-
 }  // namespace
 
 double default_flow_step(const Action& action) {
@@ -29,29 +21,20 @@ double default_flow_step(const Action& action) {
 template <class Real, int Rows>
 GradientFlow<Real, Rows>::GradientFlow(const Lattice<4>& lattice, Action action)
     : action_(std::move(action)),
-      spare_(with_halo<Real, Rows>(lattice, action_)),
+      spare_(detail::links_with_halo<Real, Rows>(lattice, action_.table())),
       generator_(lattice) {}
 
 template <class Real, int Rows>
 void GradientFlow<Real, Rows>::step(GaugeField<Real, Rows>& links, double size) {
   const Region region("latke::flow_step");
   // The scheme's low-storage form: each stage's generator is made from the one before it.
-  for (const detail::ForceUse& stage : {detail::ForceUse{0, -size / 4, true, &spare_},
-                                        detail::ForceUse{-17.0 / 9, -size * 8 / 9, true, &spare_},
-                                        detail::ForceUse{-1, -size * 3 / 4, false, &spare_}}) {
+  for (const detail::ForceUse& stage :
+       {detail::ForceUse{0, -size / 4, true, &spare_},
+        detail::ForceUse{-17.0 / 9, -size * 8 / 9, true, &spare_},
+        detail::ForceUse{-1, -size * 3 / 4, false, &spare_, true}}) {
     detail::apply_force(generator_, links, action_.table(), stage);
     std::swap(links, spare_);
   }
-}
-
-template <class Real, int Rows>
-double GradientFlow<Real, Rows>::action_per_site(const GaugeField<Real, Rows>& links,
-                                                 const Plaquettes& plaquettes) const {
-  const std::optional<UsualShapes>& shapes = action_.table().usual_shapes();
-  if (shapes && shapes->rectangle == 0 && shapes->parallelogram == 0) {
-    return 6 * shapes->plaquette * (1 - plaquettes.mean());
-  }
-  return gauge_action(links, action_, 1) / static_cast<double>(links.geometry().volume());
 }
 
 template <class Real, int Rows>
@@ -65,7 +48,11 @@ void GradientFlow<Real, Rows>::run(GaugeField<Real, Rows>& links, double time, d
   const auto steps = static_cast<int>(std::ceil(time / step_size * (1 - 1e-12)));
   const double rounding = 64 * std::numeric_limits<Real>::epsilon() * action_.weight();
   FlowPoint point{0, clover(links)};
-  double action = action_per_site(links, point.observables.plaquettes);
+  const auto action_per_site = [&] {
+    return gauge_action(links, action_, 1, point.observables.plaquettes) /
+           static_cast<double>(links.geometry().volume());
+  };
+  double action = action_per_site();
   if (!std::isfinite(action)) throw Error("cannot flow links that are not finite");
   report(point);
   for (int done = 1; done <= steps; ++done) {
@@ -73,8 +60,7 @@ void GradientFlow<Real, Rows>::run(GaugeField<Real, Rows>& links, double time, d
     const double size = whole <= time ? step_size : time - point.time;
     step(links, size);
     point = {done == steps ? time : whole, clover(links)};
-    const double before =
-        std::exchange(action, action_per_site(links, point.observables.plaquettes));
+    const double before = std::exchange(action, action_per_site());
     if (!(action <= before + rounding)) {
       throw Error("the flow is unstable: the action per site rose from ", before, " to ", action,
                   " at t = ", point.time, "; use a smaller step, such as ", std::setprecision(3),
@@ -86,5 +72,6 @@ void GradientFlow<Real, Rows>::run(GaugeField<Real, Rows>& links, double time, d
 
 #define LATKE_INSTANTIATE(Real, Rows) template class GradientFlow<Real, Rows>;
 LATKE_FOR_GAUGE_FIELDS(LATKE_INSTANTIATE)
+#undef LATKE_INSTANTIATE
 
 }  // namespace latke

@@ -32,8 +32,6 @@ class GradientFlow {
            const std::function<void(const FlowPoint&)>& report);
 
  private:
-  double action_per_site(const GaugeField<Real, Rows>& links, const Plaquettes& plaquettes) const;
-
   Action action_;
   GaugeField<Real, Rows> spare_;
   MomentumField<Real> generator_;

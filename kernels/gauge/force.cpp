@@ -13,7 +13,7 @@ template <class Real, int Rows, class Staples>
 struct ForceKernel {
   using T = Pack<Real>;
   using Links = PackParts<4>;
-  static constexpr int team_threads = 128;
+  static constexpr int team_threads = 4 * warp_size;
 
   LinkField<Real, Rows> links;
   LinkStorage<Real, Algebra<T>> momenta;
@@ -22,7 +22,9 @@ struct ForceKernel {
   Staples staples;
   Real keep;
   Real factor;
+  Real drift;
   bool store;
+  bool tidy;
 
   LATKE_INLINE void visit(const LinkCursor<Real, Rows>& cursor, const std::array<int, 4>& x,
                           int mu) const {
@@ -36,8 +38,8 @@ struct ForceKernel {
     result = fma(factor - T{}, traceless_antihermitian(full_matrix(link) * sum), result);
     if (store) store_components<T>(momentum, result);
     if (new_links.data == nullptr) return;
-    Link<T, Rows> moved = rotate(result, link);
-    if (!store) moved = remove_rounding(moved);
+    Link<T, Rows> moved = rotate((drift - T{}) * result, link);
+    if (tidy) moved = remove_rounding(moved);
     store_components<T>(new_links.address(new_links.slot(x), mu), moved);
   }
 
@@ -79,7 +81,9 @@ void sweep(MomentumField<Real>& momenta, const GaugeField<Real, Rows>& links, in
            staples,
            static_cast<Real>(use.keep),
            static_cast<Real>(use.factor),
-           use.store}
+           static_cast<Real>(use.drift),
+           use.store,
+           use.remove_rounding}
         .launch();
   });
 }

@@ -18,15 +18,25 @@ struct ForceUse {
   /// X = keep P + factor F. If `keep` is zero, P is not read.
   double keep;
   double factor;
-  /// Whether P <- X. If not, the new links have their rounding removed.
+  /// Whether P <- X.
   bool store = true;
-  /// If given, a field like the links that receives exp(X) U.
+  /// If given, a field like the links that receives exp(drift X) U.
   AnyField* new_links = nullptr;
+  bool remove_rounding = false;
+  double drift = 1;
 };
 
 template <class Real, int Rows>
 void apply_force(MomentumField<Real>& momenta, const GaugeField<Real, Rows>& links,
                  const PathTable& table, const ForceUse& use);
+
+/// Growing a halo later would copy the field, when more memory is in use.
+template <class Real, int Rows>
+GaugeField<Real, Rows> links_with_halo(const Lattice<4>& lattice, const PathTable& table) {
+  GaugeField<Real, Rows> links(lattice);
+  links.reserve_halo(table.halo_depth());
+  return links;
+}
 
 }  // namespace detail
 

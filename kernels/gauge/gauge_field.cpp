@@ -208,5 +208,6 @@ LATKE_FOR_GAUGE_FIELDS(LATKE_INSTANTIATE_STORAGE)
   template void convert(GaugeField<Real>&, const Su3Field<Real>&);
 LATKE_INSTANTIATE(float)
 LATKE_INSTANTIATE(double)
+#undef LATKE_INSTANTIATE
 
 }  // namespace latke

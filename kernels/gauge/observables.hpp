@@ -42,6 +42,18 @@ Complex<double> polyakov_loop(const GaugeField<Real, Rows>& links);
 template <class Real, int Rows>
 double gauge_action(const GaugeField<Real, Rows>& links, const Action& action, double beta);
 
+/// The same, with no pass over the links if their plaquettes are all that the action needs.
+template <class Real, int Rows>
+double gauge_action(const GaugeField<Real, Rows>& links, const Action& action, double beta,
+                    const Plaquettes& known) {
+  const std::optional<UsualShapes>& shapes = action.table().usual_shapes();
+  if (!shapes || shapes->rectangle != 0 || shapes->parallelogram != 0) {
+    return gauge_action(links, action, beta);
+  }
+  const auto loops = static_cast<double>(6 * links.geometry().volume());
+  return beta * shapes->plaquette * loops * (1 - known.mean());
+}
+
 /// The squared gradient of the action. It allocates a momentum field.
 template <class Real, int Rows>
 double force_norm2(const GaugeField<Real, Rows>& links, const Action& action, double beta);

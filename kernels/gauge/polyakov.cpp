@@ -97,5 +97,6 @@ Complex<double> polyakov_loop(const GaugeField<Real, Rows>& links) {
 #define LATKE_INSTANTIATE(Real, Rows) \
   template Complex<double> polyakov_loop(const GaugeField<Real, Rows>&);
 LATKE_FOR_GAUGE_FIELDS(LATKE_INSTANTIATE)
+#undef LATKE_INSTANTIATE
 
 }  // namespace latke

@@ -1,10 +1,8 @@
+#include "support/folder.hpp"
 #include "support/gauge.hpp"
 
 #include <latke/io/files.hpp>
 
-#include <unistd.h>
-
-#include <filesystem>
 #include <fstream>
 
 namespace latke::test {
@@ -12,26 +10,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-class Hdf5 : public testing::Test {
+class Hdf5 : public InFolder {
  protected:
-  Hdf5() {
-    int process = getpid();
-    MPI_Bcast(&process, 1, MPI_INT, 0, MPI_COMM_WORLD);
-    folder = fs::temp_directory_path() / text("latke-test-", process);
-    path = folder / "field.h5";
-    on_first_rank([&] { fs::create_directory(folder); });
-  }
-
-  ~Hdf5() override {
-    on_first_rank([&] { fs::remove_all(folder); });
-  }
-
-  static void on_first_rank(const std::function<void()>& work) {
-    MPI_Barrier(MPI_COMM_WORLD);
-    if (world_rank() == 0) work();
-    MPI_Barrier(MPI_COMM_WORLD);
-  }
-
   void check_round_trip(const Extents& extents, const SiteFormat& format) {
     on_every_grid(extents, [&](const Geometry& geometry) {
       AnyField field(geometry, format);
@@ -47,9 +27,6 @@ class Hdf5 : public testing::Test {
       }
     });
   }
-
-  fs::path folder;
-  std::string path;
 };
 
 TEST_F(Hdf5, AnyFieldComesBackOnAnyRanks) {
@@ -90,14 +67,14 @@ TEST_F(Hdf5, DamageIsFound) {
   auto field = uniform_field<double, 2>(Geometry(Extents{100, 100}), 1);
   save(field, path);
   const auto middle = static_cast<std::streamoff>(fs::file_size(path) / 2);
-  on_first_rank([&] {
+  between_barriers([&] {
     std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
     const int byte = file.seekg(middle).get();
     file.seekp(middle).put(static_cast<char>(byte ^ 1));
   });
   EXPECT_REFUSED(load(field, path), "checksum");
   EXPECT_NO_THROW(load(field, path, {true, {}, {}}));
-  on_first_rank([&] { fs::resize_file(path, middle); });
+  between_barriers([&] { fs::resize_file(path, middle); });
   EXPECT_REFUSED(load(field, path), "truncated");
 }
 

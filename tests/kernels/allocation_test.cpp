@@ -1,7 +1,10 @@
 #include "support/gauge.hpp"
 
+#include <latke/io/arrays.hpp>
 #include <latke/kernels/gauge/flow.hpp>
 #include <latke/kernels/gauge/force.hpp>
+#include <latke/kernels/gauge/hmc.hpp>
+#include <latke/kernels/meson_fields.hpp>
 #include <latke/kernels/reduce.hpp>
 #include <latke/kernels/spatial_sum.hpp>
 #include <latke/kernels/su3_multiply.hpp>
@@ -31,6 +34,9 @@ TEST(Memory, NoCallAllocatesAfterItsFirst) {
   const VectorSet<Spinor<double>> vectors(links.lattice(), 3);
   const std::array<const AnyField*, 1> fields{&full};
   SliceMatrices result;
+  MesonFields mesons;
+  Hmc<double> hmc(Storage<double, 2>::random(geometry), {2, 1, action, Integrator::leapfrog, 1, 3});
+  Numbers array(72 * geometry.local_box().volume());
   const auto everything = [&] {
     multiply(full, full, full);
     gauge_force(momenta, links, action.table(), 0.1);
@@ -41,6 +47,9 @@ TEST(Memory, NoCallAllocatesAfterItsFirst) {
     norm2(full);
     spatial_sum(result, vectors, vectors, Conjugate::left);
     spatial_sum(result, fields, fields, Conjugate::left);
+    meson_fields(mesons, vectors, vectors, {Gamma::all(), {{0, 0, 1}}});
+    for (const int number : {1, 2, 3}) hmc.run(number, Accept::always);
+    copy_to_array(array.data(), full);
   };
   EXPECT_FALSE(allocations(everything).empty());
   EXPECT_EQ(allocations(everything), (decltype(allocations(everything)){}));

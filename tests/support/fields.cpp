@@ -70,6 +70,17 @@ void scatter(AnyField& field, const Numbers& numbers) {
                                                }));
 }
 
+RandomSet::RandomSet(const Geometry& geometry, const SiteFormat& site, int size, std::uint64_t seed)
+    : set(geometry, site, size) {
+  AnyField field(geometry, site);
+  for (int vector = 0; vector < size; ++vector) {
+    fill_uniform(field, {seed, static_cast<std::uint32_t>(vector)});
+    const Numbers& numbers = vectors.emplace_back(gather(field));
+    detail::Transfer(field, sizeof(double))
+        .into(set, vector, pairing(field, [&](double& value, Index at) { value = numbers[at]; }));
+  }
+}
+
 double largest_difference(const Numbers& a, const Numbers& b) {
   double largest = 0;
   for (std::size_t i = 0; i < a.size() || i < b.size(); ++i) {

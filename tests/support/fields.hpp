@@ -3,6 +3,7 @@
 
 #include <latke/core/field.hpp>
 #include <latke/core/random.hpp>
+#include <latke/kernels/vector_set.hpp>
 
 #include <gtest/gtest.h>
 
@@ -33,6 +34,14 @@ void on_every_grid(const Extents& extents, const std::function<void(const Geomet
 /// All ranks get all sites.
 Numbers gather(const AnyField& field);
 void scatter(AnyField& field, const Numbers& numbers);
+
+/// Uniform numbers, in a set and as each vector's whole field.
+struct RandomSet {
+  RandomSet(const Geometry& geometry, const SiteFormat& site, int size, std::uint64_t seed);
+
+  AnyVectorSet set;
+  std::vector<Numbers> vectors;
+};
 
 /// NaN if any difference is, or if the sizes differ.
 double largest_difference(const Numbers& a, const Numbers& b);

@@ -10,7 +10,7 @@ namespace latke::detail {
 /// has its own warp, beside those that read the same sites. On a CPU an item is all of the parts.
 template <int Parts>
 struct PackParts {
-  static constexpr unsigned warp = 32;
+  static constexpr unsigned warp = warp_size;
 
   static Index items(Index packs) { return on_gpu ? round_up<Index>(packs, warp) * Parts : packs; }
 

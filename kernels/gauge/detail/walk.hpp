@@ -86,7 +86,7 @@ LATKE_INLINE void run_hops(const Cursor& cursor, const HopsOnDevice& program, in
     LATKE_UNROLL
     for (int axis = 0; axis < 4; ++axis)
       offset = offset + cursor.axis(axis).any_offset(step.at[axis]);
-    return std::pair(offset, step);
+    return std::pair<Offset, Hop::Step>(offset, step);
   };
   auto next = place();
   const auto advance = [&](Hop::Step& step) {

@@ -1,0 +1,167 @@
+#include <latke/io/arrays.hpp>
+
+#include <latke/io/detail/transfer.hpp>
+
+namespace latke {
+namespace {
+
+/// An application's array, seen as the field's sites. A const `Real` is read, and any other
+/// written.
+template <class Real>
+struct ArraySites {
+  Real* data;
+  Index stride;
+  Box local;
+  Index even_sites;  ///< negative in lexicographic order
+  int reals;         ///< of the field's site
+  bool ten_reals;
+
+  /// `x` is global.
+  LATKE_INLINE Real* site(const Coordinates& x) const {
+    const Index number = local.number(x);
+    if (even_sites < 0) return data + number * stride;
+    const bool odd = ((x[0] ^ x[1] ^ x[2] ^ x[3] ^ x[4]) & 1) != 0;
+    return data + (number / 2 + (odd ? even_sites : 0)) * stride;
+  }
+
+  /// Moves the field's real `c` of a site, which is `own(c)`.
+  template <class Own>
+  LATKE_INLINE void move(Real* at, int c, const Own& own) const {
+    using FieldReal = std::remove_cvref_t<decltype(own(c))>;
+    Real* place = at + (ten_reals ? c + c / 8 * 2 : c);
+    if constexpr (std::is_const_v<Real>) {
+      const Real* diagonal = place - c % 2;
+      const bool traced = ten_reals && c % 8 >= 6;
+      const Real trace = traced ? diagonal[0] + diagonal[1] + diagonal[2] : 0;
+      own(c) = static_cast<FieldReal>(traced ? *place - trace / 3 : *place);
+    } else {
+      *place = static_cast<Real>(own(c));
+      if (!ten_reals || c % 8 != 7) return;
+      place[1] = -(static_cast<Real>(own(c - 1)) + *place);
+      place[2] = 0;
+    }
+  }
+};
+
+/// For arrays that kernels can reach. A GPU's item is one real, and a CPU's a site.
+template <class Real, class FieldReal>
+struct CopyArray {
+  ArraySites<Real> array;
+  FieldData<FieldReal> field;
+
+  Index items() const { return array.local.volume() * (on_gpu ? array.reals : 1); }
+
+  LATKE_INLINE void operator()(Index item) const {
+    Coordinates x = array.local.point(on_gpu ? item / array.reals : item);
+    Real* in_array = array.site(x);
+    LATKE_UNROLL
+    for (int axis = 0; axis < max_dimensions; ++axis) x[axis] -= array.local.first[axis];
+    FieldReal* site = field.at_site(x);
+    const auto own = [&](int c) -> FieldReal& { return site[field.offset(c)]; };
+    const auto first = static_cast<int>(on_gpu ? item % array.reals : 0);
+    for (int c = first; c < (on_gpu ? first + 1 : array.reals); ++c) array.move(in_array, c, own);
+  }
+};
+
+/// Moves a piece between an array on the host and a buffer in the order of files.
+template <class Real>
+void copy_piece(const ArraySites<Real>& array, const Box& piece, void* buffer) {
+  using Plain = std::remove_const_t<Real>;
+  for (Index number = 0; number < piece.volume(); ++number) {
+    Real* in_array = array.site(piece.point(number));
+    Plain* site = static_cast<Plain*>(buffer) + number * array.reals;
+    const auto own = [&](int c) -> Plain& { return site[c]; };
+    if (array.ten_reals) {
+      for (int c = 0; c < array.reals; ++c) array.move(in_array, c, own);
+    } else if constexpr (std::is_const_v<Real>) {
+      std::copy_n(in_array, array.reals, site);
+    } else {
+      std::copy_n(site, array.reals, in_array);
+    }
+  }
+}
+
+template <class Real>
+ArraySites<Real> array_sites(Real* data, const AnyField& field, const ArrayLayout& layout,
+                             bool ten_reals) {
+  const std::size_t least = sizeof(Real) * (ten_reals ? 40 : field.reals());
+  const std::size_t bytes = layout.site_bytes == 0 ? least : layout.site_bytes;
+  collectively(field.geometry().comm().get(), [&] {
+    if (data == nullptr) throw Error("the array is a null pointer");
+    if (bytes >= least && bytes % sizeof(Real) == 0) return;
+    throw Error("the array's sites are ", bytes, " bytes apart, but hold ", least / sizeof(Real),
+                " reals of ", sizeof(Real));
+  });
+  const Box& local = field.geometry().local_box();
+  int first_parity = 0;
+  for (const int x : local.first) first_parity ^= x & 1;
+  const Index even_sites = (local.volume() + 1 - first_parity) / 2;
+  return {data,          static_cast<Index>(bytes / sizeof(Real)),
+          local,         layout.order == SiteOrder::even_odd ? even_sites : -1,
+          field.reals(), ten_reals};
+}
+
+template <class Real, class AnyOrConstField>
+void copy_array(Real* data, AnyOrConstField& field, const ArrayLayout& layout, bool ten_reals) {
+  constexpr bool into_field = std::is_const_v<Real>;
+  const Region region(into_field ? "latke::copy_from_array" : "latke::copy_to_array");
+  const ArraySites<Real> array = array_sites(data, field, layout, ten_reals);
+  if (on_gpu && layout.memory == Memory::host) {
+    const detail::Transfer transfer(field, sizeof(Real));
+    const auto visit = [&](const Box& piece, void* buffer) { copy_piece(array, piece, buffer); };
+    if constexpr (into_field) {
+      return transfer.into(field, visit);
+    } else {
+      return transfer.from(field, visit);
+    }
+  }
+  const auto launch = [&]<class FieldReal>(const FieldData<FieldReal>& own) {
+    const CopyArray<Real, FieldReal> kernel{array, own};
+    for_each_index("latke::io::copy_array", kernel.items(), kernel);
+  };
+  with_real(field, [&]<class FieldReal>(FieldReal) {
+    if constexpr (into_field) {
+      launch(field.template write<FieldReal>());
+    } else {
+      launch(field.template read<FieldReal>());
+    }
+  });
+  fence();
+}
+
+}  // namespace
+
+template <std::floating_point Real>
+void copy_from_array(AnyField& field, const Real* array, const ArrayLayout& layout) {
+  copy_array(array, field, layout, false);
+}
+
+template <std::floating_point Real>
+void copy_to_array(Real* array, const AnyField& field, const ArrayLayout& layout) {
+  copy_array(array, field, layout, false);
+}
+
+template <class FieldReal, std::floating_point Real>
+void copy_from_array(MomentumField<FieldReal>& momenta, const Real* array,
+                     const ArrayLayout& layout) {
+  copy_array<const Real, AnyField>(array, momenta, layout, true);
+}
+
+template <std::floating_point Real, class FieldReal>
+void copy_to_array(Real* array, const MomentumField<FieldReal>& momenta,
+                   const ArrayLayout& layout) {
+  copy_array<Real, const AnyField>(array, momenta, layout, true);
+}
+
+#define LATKE_INSTANTIATE(Real)                                                           \
+  template void copy_from_array(AnyField&, const Real*, const ArrayLayout&);              \
+  template void copy_to_array(Real*, const AnyField&, const ArrayLayout&);                \
+  template void copy_from_array(MomentumField<float>&, const Real*, const ArrayLayout&);  \
+  template void copy_from_array(MomentumField<double>&, const Real*, const ArrayLayout&); \
+  template void copy_to_array(Real*, const MomentumField<float>&, const ArrayLayout&);    \
+  template void copy_to_array(Real*, const MomentumField<double>&, const ArrayLayout&);
+LATKE_INSTANTIATE(float)
+LATKE_INSTANTIATE(double)
+#undef LATKE_INSTANTIATE
+
+}  // namespace latke
