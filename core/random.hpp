@@ -1,9 +1,9 @@
 #pragma once
 
+#include <latke/core/elementary.hpp>
 #include <latke/core/field.hpp>
 
 #include <cstdint>
-#include <numbers>
 
 #if defined(__CUDACC__) || defined(__HIPCC__)
 #define R123_CUDA_DEVICE __host__ __device__
@@ -22,25 +22,37 @@ struct RandomKey {
 };
 
 /// One site's random numbers: Philox4x32-10 with the seed as its key, and the global site number,
-/// the use and a running count as its counter. So they do not depend on ranks or threads.
-class RandomStream {
+/// the use and a running count as its counter. So they do not depend on ranks or threads. `T` is
+/// a double, or a pack of them whose lanes are consecutive sites.
+template <class T>
+class RandomStreams {
  public:
-  LATKE_INLINE RandomStream(RandomKey key, Index site)
-      : key_{{low(key.seed), high(key.seed)}}, counter_{{low(site), high(site), key.use, 0}} {}
+  LATKE_INLINE RandomStreams(RandomKey key, Index site) : key_(key), site_(site) {}
 
   /// Two numbers, uniform on (0, 1).
-  LATKE_INLINE std::array<double, 2> uniform_pair() {
-    const philox4x32_ctr_t bits = philox4x32_R(10, counter_, key_);
-    ++counter_.v[3];
-    return {unit(bits.v[0], bits.v[1]), unit(bits.v[2], bits.v[3])};
+  LATKE_INLINE std::array<T, 2> uniform_pair() {
+    std::array<T, 2> pair{};
+    LATKE_UNROLL
+    for (int lane = 0; lane < width_of<T>; ++lane) {
+      const philox4x32_ctr_t bits =
+          philox4x32_R(10, {{low(site_ + lane), high(site_ + lane), key_.use, count_}},
+                       {{low(key_.seed), high(key_.seed)}});
+      set_lane(pair[0], lane, unit(bits.v[0], bits.v[1]));
+      set_lane(pair[1], lane, unit(bits.v[2], bits.v[3]));
+    }
+    ++count_;
+    return pair;
   }
 
   /// Two normal numbers of variance 1.
-  LATKE_INLINE std::array<double, 2> gaussian_pair() {
-    const std::array<double, 2> u = uniform_pair();
-    const double radius = std::sqrt(-2 * std::log(u[0]));
-    const double angle = 2 * std::numbers::pi * u[1];
-    return {radius * std::cos(angle), radius * std::sin(angle)};
+  LATKE_INLINE std::array<T, 2> gaussian_pair() {
+    const std::array<T, 2> u = uniform_pair();
+    T radius = broadcast<T>(-2) * detail::logarithm(u[0]);
+    LATKE_UNROLL
+    for (int lane = 0; lane < width_of<T>; ++lane)
+      set_lane(radius, lane, std::sqrt(lane_of(radius, lane)));
+    const Complex<T> direction = detail::phase_of_turns(u[1]);
+    return {radius * direction.re, radius * direction.im};
   }
 
  private:
@@ -51,9 +63,12 @@ class RandomStream {
     return (static_cast<double>(static_cast<Index>(upper << 20 | lower >> 12)) + 0.5) * 0x1p-52;
   }
 
-  philox4x32_key_t key_;
-  philox4x32_ctr_t counter_;
+  RandomKey key_;
+  Index site_;
+  std::uint32_t count_ = 0;
 };
+
+using RandomStream = RandomStreams<double>;
 
 /// Collective. Every real is uniform between -1 and 1.
 void fill_uniform(AnyField& field, RandomKey key);

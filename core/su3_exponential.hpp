@@ -3,6 +3,7 @@
 // no trigonometry and has no special cases at equal eigenvalues.
 #pragma once
 
+#include <latke/core/elementary.hpp>
 #include <latke/core/su3.hpp>
 
 namespace latke {
@@ -11,12 +12,6 @@ namespace detail {
 /// f[0] + f[1] Q + f[2] Q².
 template <class T>
 using Quadratic = std::array<Complex<T>, 3>;
-
-constexpr double inverse_factorial(int n) {
-  double factorial = 1;
-  for (int i = 2; i <= n; ++i) factorial *= i;
-  return 1 / factorial;
-}
 
 /// The terms of exp(iQ) of order N, N + 2 and so on, divided by (iQ)^N, by Horner's rule in Q².
 template <int N, int Last, class T>

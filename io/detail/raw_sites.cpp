@@ -10,16 +10,31 @@ namespace {
 int words_of(const SiteFormat& site) { return site.reals() * site.real_bytes / 4; }
 
 template <class To, int ToRows, class From, int FromRows>
-void copy_rows(void* to, const void* from, Index links) {
-  for (Index n = 0; n < links; ++n) {
-    Link<From, FromRows> stored;
-    std::memcpy(&stored, static_cast<const char*>(from) + n * sizeof(stored), sizeof(stored));
-    const Matrix<double> u = full_matrix(make_matrix<double, FromRows, 3>([&](int i, int j) {
-      return Complex<double>{stored(i, j).re, stored(i, j).im};
+__attribute__((flatten)) void copy_rows(void* to, const void* from, Index sites) {
+  // A site's four third rows are rebuilt at once.
+  using T = VectorOf<double, on_gpu ? 1 : 4>::Aligned;
+  for (Index first = 0; first < 4 * sites; first += width_of<T>) {
+    const From* __restrict__ in = static_cast<const From*>(from) + first * 6 * FromRows;
+    To* __restrict__ out = static_cast<To*>(to) + first * 6 * ToRows;
+    const auto reals = [&](int c) {
+      T pack{};
+      LATKE_UNROLL
+      for (int link = 0; link < width_of<T>; ++link)
+        set_lane(pack, link, in[link * 6 * FromRows + c]);
+      return pack;
+    };
+    const Matrix<T> u = full_matrix(make_matrix<T, 2, 3>([&](int i, int j) {
+      return Complex<T>{reals(6 * i + 2 * j), reals(6 * i + 2 * j + 1)};
     }));
-    static_cast<Link<To, ToRows>*>(to)[n] = make_matrix<To, ToRows, 3>([&](int i, int j) {
-      return Complex<To>{static_cast<To>(u(i, j).re), static_cast<To>(u(i, j).im)};
-    });
+    LATKE_UNROLL
+    for (int link = 0; link < width_of<T>; ++link, out += 6 * ToRows) {
+      for (int c = 0; c < 12; ++c) out[c] = static_cast<To>(in[link * 6 * FromRows + c]);
+      LATKE_UNROLL
+      for (int j = 0; j < 3 * (ToRows - 2); ++j) {
+        out[12 + 2 * j] = static_cast<To>(lane_of(u(2, j).re, link));
+        out[13 + 2 * j] = static_cast<To>(lane_of(u(2, j).im, link));
+      }
+    }
   }
 }
 
@@ -71,7 +86,7 @@ void copy_links(void* to, const SiteFormat& to_format, const void* from,
                   : copy_rows<double, ToRows, double, FromRows>;
   };
   (from_format.shape[1] == 2 ? with_reals.operator()<3, 2>() : with_reals.operator()<2, 3>())(
-      to, from, 4 * sites);
+      to, from, sites);
 }
 
 RawReader::RawReader(FileInfo stored, std::vector<StoredSites> fields, std::endian order,

@@ -84,16 +84,20 @@ class Accumulator {
   template <int Sign, std::size_t N>
   LATKE_INLINE void add_to_maximum(const std::array<T, N>& terms) {
     T best = terms[0];
-    auto has_nan = unordered(state_, terms[N - 1]);
+    auto has_nan = unordered(terms[0], terms[N - 1]);
     LATKE_UNROLL
     for (std::size_t i = 1; i < N; ++i) {
       best = (Sign > 0 ? terms[i] > best : terms[i] < best) ? terms[i] : best;
-      if (i % 2 == 1) has_nan = has_nan | unordered(terms[i - 1], terms[i]);
+      if (i % 2 == 0) has_nan = has_nan | unordered(terms[i - 1], terms[i]);
     }
     if (Sign < 0) best = -best;
-    const T not_a_number = broadcast<T>(std::numeric_limits<double>::quiet_NaN());
+    // A NaN in the state stays, because it compares as false.
     best = best > state_ ? best : state_;
-    state_ = has_nan ? not_a_number : best;
+#if LATKE_GPU
+    state_ = has_nan ? broadcast<T>(std::numeric_limits<double>::quiet_NaN()) : best;
+#else
+    state_ = bits_as<T>(bits_as<Bits>(best) | bits_as<Bits>(has_nan));
+#endif
   }
 
   /// A number with the highest exponent of the terms, in each lane. It is found on integers, which
@@ -159,7 +163,7 @@ class Accumulator {
       const T top = fma(terms[i], state_, broadcast<T>(rounders[0]));
       const T rest = fma(terms[i], state_, broadcast<T>(rounders[0]) - top);
       const T middle = rest + broadcast<T>(rounders[1]);
-      const T bottom = rest - (middle - broadcast<T>(rounders[1])) + broadcast<T>(rounders[2]);
+      const T bottom = rest + (broadcast<T>(rounders[1] + rounders[2]) - middle);
       digits_[0] += bits_as<Bits>(top);
       digits_[1] += bits_as<Bits>(middle);
       digits_[2] += bits_as<Bits>(bottom);

@@ -80,8 +80,15 @@ class SiteSweep {
       accumulators[k].add(visitor_.operations[k], terms);
     };
     if constexpr (n <= 4) {
+      // Sums come last, because they need the registers that the terms are in.
       LATKE_UNROLL
-      for (std::size_t k = 0; k != n; ++k) add(k);
+      for (std::size_t k = 0; k != n; ++k) {
+        if (visitor_.operations[k] != Operation::sum) add(k);
+      }
+      LATKE_UNROLL
+      for (std::size_t k = 0; k != n; ++k) {
+        if (visitor_.operations[k] == Operation::sum) add(k);
+      }
     } else {
       LATKE_NO_UNROLL
       for (std::size_t k = 0; k != n; ++k) add(k);

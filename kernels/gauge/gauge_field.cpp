@@ -10,15 +10,19 @@
 namespace latke {
 namespace {
 
-/// Calls body(local coordinates, random stream) at each site, one site at a time.
-template <class Body>
+/// Calls body(local coordinates, random streams) for as many sites along x at a time as `T` has.
+template <class T, class Body>
 void for_each_stream(const char* label, const Geometry& geometry, RandomKey key, const Body& body) {
-  const Box local = geometry.local_box();
+  const Coordinates origin = geometry.local_box().first;
   const Box global = geometry.global_box();
+  Box steps{{}, geometry.local_box().extent};
+  steps.extent[0] = ceil_divide(steps.extent[0], width_of<T>);
   for_each_index(
-      label, local.volume(), KOKKOS_LAMBDA(Index site) {
-        RandomStream stream(key, global.number(local.point<4>(site)));
-        body(Box{{}, local.extent}.point<4>(site), stream);
+      label, steps.volume(), KOKKOS_LAMBDA(Index step) {
+        Coordinates x = steps.point<4>(step);
+        x[0] *= width_of<T>;
+        RandomStreams<T> streams(key, global.number(x) + global.number(origin));
+        body(x, streams);
       });
 }
 
@@ -93,7 +97,7 @@ void fill_unit(GaugeField<Real, Rows>& links) {
 template <class Real, int Rows>
 void fill_haar(GaugeField<Real, Rows>& links, RandomKey key) {
   const FieldData<Real> field = links.template write<Real>();
-  for_each_stream(
+  for_each_stream<double>(
       "latke::gauge::fill_haar", links.geometry(), key,
       KOKKOS_LAMBDA(const Coordinates& x, RandomStream& stream) {
         for (int mu = 0; mu < 4; ++mu) {
@@ -112,21 +116,23 @@ void fill_haar(GaugeField<Real, Rows>& links, RandomKey key) {
 template <class Real>
 void fill_momenta(MomentumField<Real>& momenta, RandomKey key) {
   const FieldData<Real> field = momenta.template write<Real>();
-  for_each_stream(
+  using T = Pack<double>;
+  for_each_stream<T>(
       "latke::gauge::fill_momenta", momenta.geometry(), key,
-      KOKKOS_LAMBDA(const Coordinates& x, RandomStream& stream) {
+      KOKKOS_LAMBDA(const Coordinates& x, RandomStreams<T>& streams) {
         // P = i p_a T_a with normal p_a and half the Gell-Mann matrices for T_a.
-        for (int mu = 0; mu < 4; ++mu) {
-          Algebra<Real> momentum;
+        Real* site = field.at_site(x);
+        for (int c = 0; c < 32; c += 2) {
+          std::array<T, 2> p = streams.gaussian_pair();
+          const T eighth = broadcast<T>(std::numbers::inv_sqrt3) * p[1];
+          if (c % 8 == 6) p = {eighth + p[0], eighth - p[0]};
           LATKE_UNROLL
-          for (int i = 0; i < 8; i += 2) {
-            std::array<double, 2> p = stream.gaussian_pair();
-            const double eighth = p[1] * std::numbers::inv_sqrt3;
-            if (i == 6) p = {eighth + p[0], eighth - p[0]};
-            momentum.reals[i] = static_cast<Real>(p[0] / 2);
-            momentum.reals[i + 1] = static_cast<Real>(p[1] / 2);
+          for (int n = 0; n < 2 * width_of<T>; ++n) {
+            const int part = n / width_of<T>;
+            const int lane = n % width_of<T>;
+            site[component_offset<Real>(c + part, 32) + lane] =
+                static_cast<Real>(lane_of(p[part], lane) / 2);
           }
-          store_components<Real>(part_of<Algebra<Real>, Real>(field.at_site(x), mu), momentum);
         }
       });
 }

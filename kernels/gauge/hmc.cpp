@@ -26,9 +26,10 @@ int default_hmc_steps(const HmcParameters& parameters, Index volume) {
   const double frequency =
       std::sqrt(std::abs(parameters.beta) * parameters.action.stiffness() / 6 + 4);
   const auto sites = static_cast<double>(std::max<Index>(volume, 256));
-  const double rate = parameters.integrator == Integrator::omelyan4   ? 0.3 * std::pow(sites, 0.125)
-                      : parameters.integrator == Integrator::omelyan2 ? 0.35 * std::pow(sites, 0.25)
-                                                                      : 1.0 * std::pow(sites, 0.25);
+  double rate = (parameters.integrator == Integrator::leapfrog ? 1 : 0.27) * std::pow(sites, 0.25);
+  // The fourth order would allow steps so long that they come near to being unstable.
+  if (parameters.integrator == Integrator::omelyan4)
+    rate = std::max(0.6, 0.14 * std::pow(sites, 0.125));
   const double steps = std::ceil(parameters.length * frequency * rate);
   if (!(steps <= Dynamics<double>::max_steps)) {
     throw Error("this beta and length need ", steps, " steps, and the limit is ",

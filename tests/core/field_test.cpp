@@ -79,5 +79,18 @@ TEST(Random, FarSitesSeedsAndUsesHaveTheirOwnStreams) {
   EXPECT_EQ(firsts.size(), 9U);
 }
 
+TEST(Random, ItsOwnFunctionsAgreeWithTheLibrarys) {
+  RandomStream stream({1}, 0);
+  for (int n = 0; n < 20000; ++n) {
+    const std::array<double, 2> u = stream.uniform_pair();
+    const double x = n % 2 == 0 ? std::ldexp(u[0], -n % 40) : 1 - std::ldexp(u[0], -n % 30);
+    EXPECT_NEAR(detail::logarithm(x) / std::log(x), 1, 4 * epsilon<double>) << x;
+    const double turns = n < 9 ? n / 8.0 : u[1];
+    const double angle = 2 * std::numbers::pi * (turns - std::round(turns));
+    EXPECT_NEAR(detail::phase_of_turns(turns).re, std::cos(angle), 3 * epsilon<double>);
+    EXPECT_NEAR(detail::phase_of_turns(turns).im, std::sin(angle), 3 * epsilon<double>);
+  }
+}
+
 }  // namespace
 }  // namespace latke::test
