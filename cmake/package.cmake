@@ -9,6 +9,7 @@ install(EXPORT latke-targets NAMESPACE latke:: DESTINATION ${config_dir})
 install(DIRECTORY core comms kernels io ${LATKE_GENERATED_DIR}/latke/core
   DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/latke FILES_MATCHING PATTERN *.hpp
   REGEX "(io|gauge)/detail$" EXCLUDE)
+install(FILES latke.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/latke)
 
 configure_file(cmake/latke-config.cmake.in latke-config.cmake @ONLY)
 write_basic_package_version_file(latke-config-version.cmake COMPATIBILITY SameMinorVersion)

@@ -74,6 +74,17 @@ void load(AnyField& field, const std::string& path, const LoadOptions& options =
 template <class Real>
 double load(Su3Field<Real>& links, const std::string& path, const LoadOptions& options = {});
 
+/// Makes a field of this type on the file's lattice, and loads it.
+template <class FieldType>
+FieldType load(const std::string& path, MPI_Comm comm = MPI_COMM_WORLD,
+               const LoadOptions& options = {}) {
+  const Geometry geometry(inspect(path, comm, options).lattice, comm);
+  using LatticeType = decltype(std::declval<FieldType>().lattice());
+  auto field = naming(path, [&] { return FieldType{LatticeType(geometry)}; });
+  load(field, path, options);
+  return field;
+}
+
 /// From HDF5, or from Hadrons' LIME file or folder of them. The set must have the file's size.
 void load(AnyVectorSet& set, const std::string& path, const LoadOptions& options = {});
 

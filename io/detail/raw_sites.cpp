@@ -7,12 +7,14 @@
 namespace latke::detail {
 namespace {
 
+using SiteLanes = VectorOf<double, on_gpu ? 1 : 4>::Aligned;
+
 int words_of(const SiteFormat& site) { return site.reals() * site.real_bytes / 4; }
 
 template <class To, int ToRows, class From, int FromRows>
 __attribute__((flatten)) void copy_rows(void* to, const void* from, Index sites) {
   // A site's four third rows are rebuilt at once.
-  using T = VectorOf<double, on_gpu ? 1 : 4>::Aligned;
+  using T = SiteLanes;
   for (Index first = 0; first < 4 * sites; first += width_of<T>) {
     const From* __restrict__ in = static_cast<const From*>(from) + first * 6 * FromRows;
     To* __restrict__ out = static_cast<To*>(to) + first * 6 * ToRows;

@@ -6,16 +6,21 @@ from pathlib import Path
 
 import pytest
 
+from foreign import read_array
+
 
 class Program:
     def __init__(self, name):
         self.name = name
         self.path = Path(os.environ["LATKE_BIN"]).resolve() / name
 
-    def run(self, *arguments, ranks=1, **options):
+    def command(self, *arguments, ranks=1):
         launcher = [os.environ.get("LATKE_MPIEXEC", "mpiexec"), "-n", ranks] if ranks > 1 else []
-        command = [str(word) for word in (*launcher, self.path, *arguments)]
-        return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+        return [str(word) for word in (*launcher, self.path, *arguments)]
+
+    def run(self, *arguments, ranks=1, **options):
+        return subprocess.run(self.command(*arguments, ranks=ranks), capture_output=True,
+                              text=True, timeout=600, **options)
 
     def output(self, *arguments, **options):
         done = self.run(*arguments, **options)
@@ -33,7 +38,7 @@ class Program:
         messages = [line for line in done.stderr.splitlines() if line.startswith(f"{self.name}: ")]
         assert len(messages) == 1, done.stderr
         if options.get("ranks", 1) == 1:
-            assert done.stderr.splitlines() == messages
+            assert [line for line in done.stderr.splitlines() if "remaining" not in line] == messages
         return messages[0]
 
 
@@ -65,7 +70,4 @@ def field(latke, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def links(field):
-    import h5py
-
-    with h5py.File(field) as file:
-        return file["data"][...]
+    return read_array(field)

@@ -7,41 +7,23 @@ import h5py
 import numpy as np
 import pytest
 
-
-def nersc(links, dtype=">f8", rows=3, newline="\n", **changes):
-    reals = np.ascontiguousarray(links[..., :rows, :]).view("f8").astype(dtype)
-    header = {
-        "DATATYPE": "4D_SU3_GAUGE" + ("_3x3" if rows == 3 else ""),
-        **{f"DIMENSION_{axis + 1}": links.shape[3 - axis] for axis in range(4)},
-        "CHECKSUM": f"{reals.view(dtype[0] + 'u4').sum(dtype='u4'):x}",
-        "LINK_TRACE": np.trace(links, axis1=-2, axis2=-1).real.mean() / 3,
-        "FLOATING_POINT": f"IEEE{8 * reals.itemsize}{'BIG' if dtype[0] == '>' else 'LITTLE'}",
-        **changes}
-    lines = [f"{key} = {value}" for key, value in header.items() if value is not None]
-    return newline.join(["BEGIN_HEADER", *lines, "END_HEADER", ""]).encode() + reals.tobytes()
-
-
-def milc(links, order="<"):
-    reals = links.view("f8").astype(order + "f4")
-    words = reals.view(order + "u4").ravel().astype("u8")
-    shifted = [words << (np.arange(words.size, dtype="u8") % period) for period in (29, 31)]
-    sums = [int(np.bitwise_xor.reduce(s | s >> 32)) & 0xFFFFFFFF for s in shifted]
-    header = np.array([20103, *links.shape[3::-1], *[0] * 17, *sums], order + "u4")
-    return header.tobytes() + reals.tobytes()
-
-
-def flipped(content, place):
-    return content[:place] + bytes([content[place] ^ 4]) + content[place + 1:]
+from foreign import (flipped, ildg_records, lime, milc, nersc, openqcd, scidac_records, tags,
+                     write_array)
 
 
 def observables(line):
     return [line[key] for key in ("plaquette", "rectangle", "energy_clover", "charge")]
 
 
-def write_array(path, array, name="data"):
-    with h5py.File(path, "w") as file:
-        file[name] = array
-    return path
+def untidy_ildg(links):
+    """With the quirks of real files, and as an editor or another XML library would leave it."""
+    (_, described), data, (_, sums) = ildg_records(links)
+    described = "\n<?xml version='1.0'?>\r\n<!-- <lx>1</lx> -->" + described.replace(
+        "<lx>5</lx>", '<i:lx a="1" >\r\n\t5 </i:lx >') + "\0"
+    sums = sums.upper().replace("SUMA>", "suma>").replace("SUMB>", "sumb>")
+    return lime([("alien", b"\xff\0<lx>"), data, ("ildg-format", described),
+                 ("scidac-checksum", sums.replace("<suma>", "<suma> 0x")),
+                 ("scidac-binary-data-of-a-generator", b"\1\2\3")]) + b"\n"
 
 
 def test_every_encoding_gives_the_same_field(latke, field, links, tmp_path):
@@ -53,6 +35,11 @@ def test_every_encoding_gives_the_same_field(latke, field, links, tmp_path):
         (1e-13, nersc(links, newline=" \r\n", CREATOR="a = b", STORAGE_FORMAT="")),
         (1e-6, nersc(links, ">f4", rows=2, FLOATING_POINT=None)),
         (1e-6, nersc(links, "<f4", FLOATING_POINT="IEEE32")),
+        (1e-13, lime(ildg_records(links))),
+        (1e-13, lime(ildg_records(links)[:2])),
+        (1e-13, lime(ildg_records(links[..., :2, :], rows=2))),
+        (1e-13, untidy_ildg(links)),
+        (1e-6, lime(scidac_records(links, ">f4"))),
         (1e-6, milc(links, "<")),
         (1e-6, milc(links, ">"))]
     files = []
@@ -61,6 +48,7 @@ def test_every_encoding_gives_the_same_field(latke, field, links, tmp_path):
         files[-1][1].write_bytes(content)
     files.append((0, write_array(tmp_path / "double", links)))
     files.append((1e-6, write_array(tmp_path / "single", links.astype(">c8"))))
+    files.append((0, write_array(tmp_path / "packed", links, compression="gzip")))
     expected = observables(latke.lines("measure", field)[0])
     found = latke.lines("measure", *[path for _, path in files], "--ranks", "2x1x1x2", ranks=4)
     assert len(found) == len(files)
@@ -76,7 +64,7 @@ def with_nan(links):
 
 DAMAGE = {
     "empty": lambda links: b"",
-    "not HDF5, NERSC or MILC": lambda links: b"plaquette 0.59\n",
+    "its format is not": lambda links: b"plaquette 0.59\n",
     "truncated or": lambda links: nersc(links)[:-1],
     "truncated inside": lambda links: milc(links)[:50],
     "too long": lambda links: milc(links) + b"\0" * 288,
@@ -91,6 +79,22 @@ DAMAGE = {
     "SU(4)": lambda links: nersc(links, DATATYPE="4D_SU4_GAUGE"),
     "TIDSP32": lambda links: nersc(links, FLOATING_POINT="TIDSP32"),
     "END_HEADER": lambda links: nersc(links)[:60],
+    "truncated: its record ildg-binary-data": lambda links: lime(ildg_records(links))[:-1000],
+    "truncated inside the LIME": lambda links: lime(ildg_records(links)[:2]) + b"\x45\x67",
+    "no LIME record starts": lambda links: lime(ildg_records(links)) + b"junk",
+    "damaged: it states the checksum": lambda links: flipped(lime(scidac_records(links)), -1000),
+    "5x7x3x90000": lambda links: lime(ildg_records(links, lt=90000)),
+    "SU(2)": lambda links: lime(ildg_records(links[..., :2, :2], field="su2gauge")),
+    "an SU(2)": lambda links: lime(scidac_records(links[..., :2, :2])),
+    "two lattices": lambda links: lime(scidac_records(links)[:1] + ildg_records(links, lx=7, ly=5)),
+    "--lattice": lambda links: lime(ildg_records(links)[1:]),
+    "2 gauge fields": lambda links: lime(ildg_records(links) * 2),
+    "plaquette of 0.25": lambda links: lime(
+        [("xlf-info", "plaquette = 0.25\r\n beta = 6"), *ildg_records(links)]),
+    "link trace of 0.25": lambda links: lime(
+        [("scidac-record-xml", tags(usqcdInfo=tags(plaq="", linktr=0.25))), *ildg_records(links)]),
+    "plaquette of 0.5": lambda links: openqcd(links[:4, :2, :4, :4], trace=1.5),
+    "a 4x4x2x4 lattice": lambda links: openqcd(links[:4, :2, :4, :4])[:-8],
     "NaN": lambda links: milc(with_nan(links))}
 
 
@@ -109,11 +113,23 @@ def test_missing_files_and_wrong_datasets(latke, field, links, tmp_path):
     named = write_array(tmp_path / "named.h5", links, "links")
     assert "no dataset 'data'" in latke.refusal("measure", named)
     assert latke.lines("measure", named, "--dataset", "links")[0]["lattice"] == [5, 7, 3, 9]
-    assert "(9, 3, 7, 5, 4, 2, 2)" in latke.refusal(
+    assert "SU(2)" in latke.refusal(
         "measure", write_array(tmp_path / "su2.h5", links[..., :2, :2]))
     assert "not an SU(3) gauge field" in latke.refusal(
         "measure", write_array(tmp_path / "scalar.h5", links[..., 0, 0, 0]))
     assert "not numbers" in latke.refusal("stats", write_array(tmp_path / "text.h5", [b"a", b"b"]))
+
+
+def test_a_dataset_that_was_never_written_is_refused_at_once(latke, tmp_path):
+    path = write_array(tmp_path / "empty.h5", None, shape=(64,) * 4 + (4, 3, 3), dtype="c16")
+    assert "holds no data" in latke.refusal("measure", path)
+
+
+def test_one_of_several_gauge_fields_is_chosen(latke, field, links, tmp_path):
+    path = tmp_path / "two.lime"
+    path.write_bytes(lime(ildg_records(2 * links) + ildg_records(links)))
+    assert observables(latke.lines("measure", path, "--dataset", 2)[0]) == observables(
+        latke.lines("measure", field)[0])
 
 
 def test_saved_fields_are_plain_arrays_with_a_checksum(latke, field, links, tmp_path):

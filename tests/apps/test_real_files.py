@@ -11,21 +11,33 @@ def rows(path):
     return [line.split() for line in path.read_text().splitlines() if not line.startswith("#")]
 
 
-def test_nersc_and_milc_files_give_their_values(latke, data):
+def test_every_file_gives_its_values_or_its_refusal(latke, data):
     expected = json.loads((data / "expected.json").read_text())
-    names = [name for name, entry in expected.items()
-             if entry.get("format") in ("nersc", "milc", "milc-old")]
-    assert len(names) >= 10
-    for name in names:
-        entry = expected[name]
-        [found] = latke.lines("measure", data / name, *entry.get("needs", []))
+    assert len(expected) >= 25
+    for name, entry in expected.items():
+        if "refused" in entry:
+            assert entry["refused"] in latke.refusal("measure", data / name, "--ignore-checksum")
+            continue
+        needs = entry.get("needs", [])
+        if needs:
+            assert name in latke.refusal("measure", data / name)
+        [found] = latke.lines("measure", data / name, *needs, ranks=2)
         assert found["lattice"] == entry["lattice"]
         for key in OBSERVABLES:
             assert found[key] == pytest.approx(entry[key], abs=1e-12), (name, key)
 
 
+@pytest.mark.parametrize("source, model, form, start", [
+    ("milc_lat.sample.l4444.ildg", "milc_lat.sample.l4444", ["milc"], 84),
+    ("openqcd_open_8888", "openqcd_open_8888", ["openqcd"], 24),
+    ("grid_4448_3x3.nersc", "grid_4448_2row.nersc", ["nersc", "--two-rows"], -512 * 384),
+    ("milc_lat.sample.l4444", "pyfm_l4444a.ildg.20", ["ildg"], -256 * 288 - 280)])
+def test_converting_gives_other_programs_bytes(latke, data, tmp_path, source, model, form, start):
+    latke.output("convert", data / source, tmp_path / "out", "--format", *form, ranks=2)
+    assert (tmp_path / "out").read_bytes()[start:] == (data / model).read_bytes()[start:]
+
+
 def test_files_that_must_be_refused(latke, data):
-    assert "SU(2)" in latke.refusal("measure", data / "glu_su2_HILAT.nersc", ranks=2)
     message = latke.refusal("measure", data / "milc_lat.sample.5p7")
     assert "checksum 2e218ab1 2d188e6b" in message and "72d77a0a 19447b24" in message
     assert "not in SU(3)" in latke.refusal(

@@ -45,6 +45,17 @@ def test_pictures_are_drawn(tmp_path, picture, files, words):
     assert words in out.read_text()
 
 
+def test_an_ensemble_is_drawn(latke, tmp_path):
+    latke.output("hmc", "--lattice", "4x4x4x4", "--beta", 5, "--seed", 1, "--trajectories", 20,
+                 "--out", tmp_path)
+    flow, out = tmp_path / "flow.jsonl", tmp_path / "ensemble.svg"
+    flow.write_text(latke.output("flow", *tmp_path.glob("*.h5"), "--time", 0.1, "--json"))
+    done = script("plot", "ensemble", tmp_path / "history.jsonl", flow, "--out", out)
+    assert done.returncode == 0, done.stderr
+    for label in ("plaquette", "t² E of each file", "charge at t = 0.1"):
+        assert label in out.read_text()
+
+
 def test_the_model_hides_messages_behind_the_interior_only(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "scripts")
     from scaling_model import SITE_BYTES, Costs, efficiency, force_time
