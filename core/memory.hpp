@@ -42,7 +42,11 @@ Buffer<T, Space> allocate(const Geometry& geometry, const std::string& label, In
       geometry, label, static_cast<double>(count) * sizeof(T), on_host, [&] {
         buffer = Buffer<T, Space>(Kokkos::view_alloc(Kokkos::WithoutInitializing, label), count);
         detail::prefer_huge_pages(buffer.data(), count * sizeof(T));
-        detail::fill_with_zeros(buffer.data(), count * sizeof(T));
+        if constexpr (Kokkos::SpaceAccessibility<Exec, Space>::accessible) {
+          detail::fill_with_zeros(buffer.data(), count * sizeof(T));
+        } else {
+          std::fill_n(buffer.data(), count, T{});
+        }
         fence();
       });
   return buffer;

@@ -1,4 +1,4 @@
-// The first rank lays the file out, all ranks write their sites into it, and the first adds the
+// The first rank lays the file out, all ranks write their sites into it, and the first fills in the
 // checksum. LATfield2's form differs in its element type alone.
 #include <latke/io/detail/hdf5.hpp>
 #include <latke/io/detail/raw_file.hpp>
@@ -39,6 +39,8 @@ void write_description(hid_t dataset, const Contents& contents) {
   write_text(dataset, "kind", contents.vectors > 0 ? "vectors" : gauge ? "gauge" : "field");
   write_attribute(dataset, "lattice", H5T_NATIVE_INT, lattice.data(), lattice.size());
   if (contents.vectors > 0) write_integer(dataset, "vectors", contents.vectors);
+  const std::uint64_t checksum = 0;
+  write_attribute(dataset, "checksum", H5T_NATIVE_UINT64, &checksum);
   write_text(dataset, "creator", text("Latke ", version));
   write_text(dataset, "history", contents.options.history);
   if (const std::optional<ChainMark>& chain = contents.options.chain) {
@@ -83,7 +85,7 @@ void lay_out(const std::string& path, const Contents& contents) {
   const Handle space(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr),
                      writing);
   const Handle creation(H5Pcreate(H5P_DATASET_CREATE), writing);
-  checked(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY), writing);
+  checked(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_LATE), writing);
   checked(H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER), writing);
   checked(H5Pset_obj_track_times(creation, false), writing);
   checked(H5Pset_attr_phase_change(creation, 16, 12), writing);
@@ -91,6 +93,12 @@ void lay_out(const std::string& path, const Contents& contents) {
       H5Dcreate2(file, "data", element_type(contents), space, H5P_DEFAULT, creation, H5P_DEFAULT),
       writing);
   write_description(dataset, contents);
+  // Writing one site gives the data their place, after all else.
+  const Selection first_site(dataset, axes_of(contents), {});
+  const std::vector<double> zeros(contents.site.reals());
+  checked(H5Dwrite(dataset, element_type(contents), first_site.in_memory, first_site.in_file,
+                   H5P_DEFAULT, zeros.data()),
+          writing);
   dataset.close(writing);
   file.close(writing);
   RawFile(path, RawFile::Mode::update).reserve(bytes);
@@ -145,7 +153,9 @@ void write_hdf5(const std::string& path, const Contents& contents) {
   checksum = checksum.over_ranks(comm);
   on_first_rank(comm.get(), [&] {
     OpenData open(path, "data");
-    write_attribute(open.dataset, "checksum", H5T_NATIVE_UINT64, &checksum.sum);
+    checked(H5Awrite(Handle(H5Aopen(open.dataset, "checksum", H5P_DEFAULT), writing),
+                     H5T_NATIVE_UINT64, &checksum.sum),
+            writing);
     open.close();
   });
 }

@@ -52,6 +52,87 @@ struct Cursor {
   int inner_step;
 };
 
+/// Where a site of `Count` reals lies. In a CPU's vectorised loop the later lanes may lie in the
+/// next block, so both places are read and one is chosen.
+template <class Real, int Count>
+struct SitePlace {
+  const Real* own;
+  const Real* later;
+  bool is_own;
+  bool beyond;  ///< then it reads as NaN
+
+  /// The part of the site that starts at component `first`.
+  template <class Part>
+  LATKE_INLINE Part read(int first) const {
+    Part part = load<Part>(own, first);
+    const Part other = load<Part>(later, first);
+    auto* reals = reinterpret_cast<Real*>(&part);
+    LATKE_UNROLL
+    for (int c = 0; c < count_of<Part, Real>; ++c) {
+      const Real mine = reals[c];
+      const Real next = reinterpret_cast<const Real*>(&other)[c];
+      reals[c] = beyond ? std::numeric_limits<Real>::quiet_NaN() : is_own ? mine : next;
+    }
+    return part;
+  }
+
+  template <class Part>
+  LATKE_INLINE static Part load(const Real* site, int first) {
+    if constexpr (word_reals(count_of<Part, Real>) == word_reals(Count)) {
+      return load_components<Part, Real>(site + first * block_lanes<Real>);
+    } else {
+      Part part;
+      LATKE_UNROLL
+      for (int c = 0; c < count_of<Part, Real>; ++c) {
+        reinterpret_cast<Real*>(&part)[c] = site[component_offset<Real>(first + c, Count)];
+      }
+      return part;
+    }
+  }
+};
+
+}  // namespace detail
+
+/// What a Stencil gives for a site that is a std::array: only the elements that are asked for are
+/// read. It converts to the array.
+template <class Site>
+class ArrayAtSite {
+  using Real = RealOf<Site>;
+  using Element = typename Site::value_type;
+
+ public:
+  LATKE_INLINE explicit ArrayAtSite(const detail::SitePlace<Real, count_of<Site, Real>>& place)
+      : place_(place) {}
+
+  LATKE_INLINE constexpr int size() const { return count_of<Site, Element>; }
+
+  LATKE_INLINE Element operator[](int index) const {
+    return place_.template read<Element>(index * count_of<Element, Real>);
+  }
+
+  LATKE_INLINE operator Site() const { return place_.template read<Site>(0); }
+
+ private:
+  detail::SitePlace<Real, count_of<Site, Real>> place_;
+};
+
+namespace detail {
+
+template <class Site>
+struct StencilValue {
+  using Type = Site;
+};
+
+template <class Real>
+struct StencilValue<Components<Real>> {
+  using Type = SiteComponents<const Real>;
+};
+
+template <class Element, std::size_t N>
+struct StencilValue<std::array<Element, N>> {
+  using Type = ArrayAtSite<std::array<Element, N>>;
+};
+
 }  // namespace detail
 
 /// Reads a field at and around the site. Offsets beyond the depth given to `neighbours` yield NaN.
@@ -60,7 +141,7 @@ class Stencil {
   using Real = RealOf<Site>;
 
  public:
-  using Value = std::conditional_t<has_runtime_size<Site>, SiteComponents<const Real>, Site>;
+  using Value = typename detail::StencilValue<Site>::Type;
 
   Stencil() = default;
   LATKE_INLINE Stencil(const FieldData<const Real>& field, int depth, const detail::Cursor& cursor)
@@ -132,14 +213,10 @@ class Stencil {
   LATKE_INLINE Value value(Index row, int offset, bool beyond) const {
     if constexpr (has_runtime_size<Site>) {
       return {beyond ? nullptr : site_address(row, offset), reals_};
+    } else if constexpr (std::is_same_v<Value, Site>) {
+      return place(row, offset, beyond).template read<Site>(0);
     } else {
-      Site site = load(row, offset);
-      auto* reals = reinterpret_cast<Real*>(&site);
-      LATKE_UNROLL
-      for (int c = 0; c < count_of<Site, Real>; ++c) {
-        reals[c] = beyond ? std::numeric_limits<Real>::quiet_NaN() : reals[c];
-      }
-      return site;
+      return Value(place(row, offset, beyond));
     }
   }
 
@@ -149,24 +226,19 @@ class Stencil {
     return data_ + (fixed == 1 ? slot : slot_offset<Real>(slot, fixed));
   }
 
-  LATKE_INLINE Site load(Index row, int offset) const {
+  LATKE_INLINE detail::SitePlace<Real, count_of<Site, Real>> place(Index row, int offset,
+                                                                   bool beyond) const {
     constexpr int count = count_of<Site, Real>;
     constexpr int lanes = block_lanes<Real>;
-    if (on_gpu || inner_step_ == 0) return load_components<Site, Real>(site_address(row, offset));
-    const Real* start = address(row + x_[0] + offset);
-    Site site = load_components<Site, Real>(start + lane_);
-    if (count == 1 || offset == 0) return site;
-    // The step's later lanes may lie in the next block. Read both places and choose.
-    const int in_block = lanes - ((x_[0] + offset) & (lanes - 1));
-    const Real* next = start + (in_block < inner_step_ ? (count - 1) * lanes : 0);
-    const Site later = load_components<Site, Real>(next + lane_);
-    LATKE_UNROLL
-    for (int c = 0; c < count; ++c) {
-      const Real own = reinterpret_cast<const Real*>(&site)[c];
-      const Real other = reinterpret_cast<const Real*>(&later)[c];
-      reinterpret_cast<Real*>(&site)[c] = lane_ < in_block ? own : other;
+    if (on_gpu || inner_step_ == 0) {
+      const Real* site = site_address(row, offset);
+      return {site, site, true, beyond};
     }
-    return site;
+    const Real* site = address(row + x_[0] + offset) + lane_;
+    if (count == 1 || offset == 0) return {site, site, true, beyond};
+    const int in_block = lanes - ((x_[0] + offset) & (lanes - 1));
+    return {site, site + (in_block < inner_step_ ? (count - 1) * lanes : 0), lane_ < in_block,
+            beyond};
   }
 
   const Real* data_;

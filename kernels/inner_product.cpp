@@ -9,8 +9,9 @@ namespace {
 
 using detail::Accumulator;
 
-/// With `Word` 2, reals are read in pairs. `Outputs` is 2 for the complex product.
-template <class Real, int Word, std::size_t Outputs, bool Norm>
+/// With `Word` 2, reals are read in pairs. `Outputs` is 2 for the complex product. `Narrow` is for
+/// dense sites of one word.
+template <class Real, int Word, std::size_t Outputs, bool Norm, bool Narrow>
 struct SumProducts {
   using T = Pack<double>;
 
@@ -50,8 +51,36 @@ struct SumProducts {
     b += Words * step;
   }
 
-  LATKE_FLATTEN void operator()(int /*group*/, const detail::Items& packs,
+  /// One site leaves too few loads in flight, so several are added at once. Returns the rest.
+  LATKE_INLINE detail::Items add_batches(detail::Items packs,
+                                         std::array<Accumulator, Outputs>& sums) const {
+    constexpr int halves = pack_width<Real> / width_of<T>;
+    constexpr int batch = (Norm ? 8 : 4) / halves;
+    // A CPU takes them from several streams.
+    const Index rounds = (packs.end - packs.first) / (batch * packs.step);
+    const Index apart = on_gpu ? packs.step : rounds;
+    for (Index round = 0; round < rounds; ++round) {
+      const Index first = packs.first + round * (on_gpu ? batch * packs.step : 1);
+      std::array<std::array<T, batch * halves>, 2> terms;
+      LATKE_UNROLL
+      for (int n = 0; n < batch * halves; ++n) {
+        const Index at =
+            (first + n / halves * apart) * Word * pack_width<Real> + n % halves * width_of<T>;
+        Complex<T> sum{};
+        add(sum, load(left.data + at), load((Norm ? left.data : right.data) + at));
+        terms[0][n] = sum.re;
+        terms[1][n] = sum.im;
+      }
+      LATKE_UNROLL
+      for (std::size_t k = 0; k < Outputs; ++k) sums[k].add(Operation::sum, terms[k]);
+    }
+    packs.first += rounds * batch * packs.step;
+    return packs;
+  }
+
+  LATKE_FLATTEN void operator()(int /*group*/, detail::Items packs,
                                 std::array<Accumulator, Outputs>& sums) const {
+    if constexpr (Narrow) packs = add_batches(packs, sums);
     constexpr int together = on_gpu && Norm ? 6 : 3;
     packs.for_each([&](Index pack) {
       const int sites = left.layout.pack_sites(pack);
@@ -72,11 +101,20 @@ struct SumProducts {
 template <int Word, std::size_t Outputs, bool Norm>
 Complex<double> sum_products(const AnyField& left, const AnyField& right) {
   detail::Reducer reducer(left.geometry(), 2);
+  const Layout& layout = left.layout();
+  const bool narrow = left.reals() == Word && layout.dense && right.layout().dense &&
+                      layout.extent[0] % layout.width == 0;
+  const auto launch = [&](const auto& kernel) {
+    reducer.launch<detail::Teams<512, 2, 1>>(Norm ? "latke::norm2" : "latke::inner_product",
+                                             std::array<Operation, Outputs>{},
+                                             layout.pack_box().volume(), kernel);
+  };
   with_real(left, [&]<class Real>(Real) {
-    reducer.launch<detail::Teams<512, 2, 1>>(
-        Norm ? "latke::norm2" : "latke::inner_product", std::array<Operation, Outputs>{},
-        left.layout().pack_box().volume(),
-        SumProducts<Real, Word, Outputs, Norm>{left.read<Real>(), right.read<Real>()});
+    if (narrow) {
+      launch(SumProducts<Real, Word, Outputs, Norm, true>{left.read<Real>(), right.read<Real>()});
+    } else {
+      launch(SumProducts<Real, Word, Outputs, Norm, false>{left.read<Real>(), right.read<Real>()});
+    }
   });
   const std::array<double, 2> sums = reducer.sums<2>();
   return {sums[0], sums[1]};

@@ -23,15 +23,10 @@ void LaunchUses::add(const Geometry& geometry, const void* object, Access access
 
 void LaunchUses::add(const AnyField& field, Access access, int depth) {
   add(field.geometry(), &field, access);
-  fields_.push_back(&field);
+  all_dense_ = all_dense_ && field.layout().dense;
   if (access != Access::neighbours) return;
   if (depth < 1) throw Error(label_, ": the depth of neighbours must be 1 or more, not ", depth);
   halos_.push_back({&field, depth});
-}
-
-bool LaunchUses::all_dense() const {
-  return std::all_of(fields_.begin(), fields_.end(),
-                     [](const AnyField* field) { return field->layout().dense; });
 }
 
 int LaunchUses::depth() const {

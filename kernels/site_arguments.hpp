@@ -28,14 +28,15 @@ class LaunchUses {
   const Geometry& geometry() const { return *geometry_; }
   const std::vector<HaloNeed>& halos() const { return halos_; }
   int depth() const;
-  bool all_dense() const;
+  /// As they were named. Only a halo, which this launch then has, can change that.
+  bool all_dense() const { return all_dense_; }
 
  private:
   const std::string& label_;
   const Geometry* geometry_ = nullptr;
   std::vector<std::pair<const void*, Access>> uses_;
   std::vector<HaloNeed> halos_;
-  std::vector<const AnyField*> fields_;
+  bool all_dense_ = true;
 };
 
 /// A site given by its slot, where all fields are dense and none needs coordinates. GPUs only.

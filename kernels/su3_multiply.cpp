@@ -17,18 +17,9 @@ struct SharedFactor {
   }
 };
 
-/// A field without gaps. On a GPU the general address costs 1% of the bandwidth.
 template <class Real>
-struct DenseLinks {
-  Real* data;
-
-  explicit DenseLinks(const FieldData<Real>& field) : data(field.data) {}
-  LATKE_INLINE Real* at_pack(Index pack) const { return data + slot_offset<Real>(pack, 72); }
-};
-
-template <class Real, class Links = FieldData<const Real>>
 struct FieldFactor {
-  Links field;
+  FieldData<const Real> field;
 
   LATKE_INLINE Matrix<Pack<Real>> operator()(Index pack, int mu) const {
     const Real* site = field.at_pack(pack);
@@ -37,45 +28,59 @@ struct FieldFactor {
   }
 };
 
-template <Adjoint Which, class Product, class Left, class Right>
-struct MultiplyLinks {
-  Product product;
-  Left left;
-  Right right;
-  bool streaming;
-
-  LATKE_INLINE void operator()(Index pack, int mu) const {
-    const auto result = multiply<Which>(left(pack, mu), right(pack, mu));
-    if (!on_gpu && streaming) {
-      detail::store_link<true>(product.at_pack(pack), mu, result);
-    } else {
-      detail::store_link(product.at_pack(pack), mu, result);
-    }
-  }
-};
-
-template <Adjoint Which, template <class> class Links = FieldData, class Real, class Right>
+template <Adjoint Which, class Real, class Right>
 void multiply_links(GaugeField<Real>& c, const GaugeField<Real>& a, const Right& right,
                     bool in_place) {
-  using Left = FieldFactor<Real, Links<const Real>>;
   c.geometry().require_same(a.geometry(), "multiply");
+  const FieldFactor<Real> left{a.template read<Real>()};
+  const FieldData<Real> product = c.template write<Real>();
   const bool streaming = !in_place && detail::outgrows_caches(c.layout(), 72 * sizeof(Real));
-  detail::for_each_link("latke::su3_multiply", c.layout(),
-                        MultiplyLinks<Which, Links<Real>, Left, Right>{
-                            Links<Real>(c.template write<Real>()),
-                            Left{Links<const Real>(a.template read<Real>())}, right, streaming});
+  detail::for_each_link(
+      "latke::su3_multiply", c.layout(), KOKKOS_LAMBDA(Index pack, int mu) {
+        const auto result = multiply<Which>(left(pack, mu), right(pack, mu));
+        if (!on_gpu && streaming) {
+          detail::store_link<true>(product.at_pack(pack), mu, result);
+        } else {
+          detail::store_link(product.at_pack(pack), mu, result);
+        }
+      });
 }
+
+/// With a shared factor the rows are independent. One for each of a GPU's threads, in storage
+/// order, runs as fast as a copy.
+template <class Real>
+struct MultiplyRows {
+  static constexpr int lanes = block_lanes<Real>;
+  static constexpr int team_rows = 4;
+
+  Real* product;
+  const Real* left;
+  std::array<Matrix<Real>, 4> right;
+
+  LATKE_INLINE void operator()(const Team& team) const {
+    const unsigned thread = team.team_rank();
+    const unsigned row = team.league_rank() * team_rows + thread / lanes;
+    const Index at = Index{row} * 6 * lanes + 2 * (thread % lanes);
+    store_components<Real>(
+        product + at, load_components<Matrix<Real, 1, 3>, Real>(left + at) * right[row / 3 % 4]);
+  }
+};
 
 }  // namespace
 
 template <class Real>
 void multiply(GaugeField<Real>& c, const GaugeField<Real>& a,
               const std::array<Matrix<Real>, 4>& b) {
-  if constexpr (on_gpu) {
-    if (c.layout().dense && a.layout().dense) {
-      return multiply_links<Adjoint::none, DenseLinks>(c, a, SharedFactor<Real>{b}, &c == &a);
-    }
+#if LATKE_GPU
+  using Rows = MultiplyRows<Real>;
+  c.geometry().require_same(a.geometry(), "multiply");
+  if (c.layout().period == a.layout().period) {
+    constexpr int threads = Rows::team_rows * Rows::lanes;
+    return for_each_team<threads, 8>(
+        "latke::su3_multiply", c.stored_reals() / (6 * threads),
+        Rows{c.template write<Real>().data, a.template read<Real>().data, b});
   }
+#endif
   multiply_links<Adjoint::none>(c, a, SharedFactor<Real>{b}, &c == &a);
 }
 

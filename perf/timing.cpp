@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cmath>
+#include <thread>
 
 namespace latke::perf {
 namespace {
@@ -23,6 +24,9 @@ double time_once(const std::function<void(int)>& call, int repeat) {
 double median_seconds(const std::function<void(int)>& call) {
   constexpr std::size_t fewest = 5;
   constexpr std::size_t most = 10000;
+  // A GPU's clock depends on its recent load, and a row must not depend on the one before.
+  fence();
+  if (on_gpu && seconds_per_row > 0) std::this_thread::sleep_for(std::chrono::milliseconds(200));
   time_once(call, 0);
   std::vector<double> times;
   for (double spent = 0; times.size() < fewest || (spent < seconds_per_row && times.size() < most);

@@ -1,7 +1,8 @@
 latke_find(GoogleTest libgtest-dev GTest)
 
 # Tests that hold site loops get the full optimiser, to vectorise them as users' code is.
-add_executable(latke-tests comms/halo_test.cpp kernels/site_loop_test.cpp kernels/spatial_sum_test.cpp)
+add_executable(latke-tests kernels/site_loop_test.cpp)
+latke_sources(latke-tests loops comms/halo_test.cpp kernels/spatial_sum_test.cpp large_test.cpp)
 add_library(latke_light_tests OBJECT)
 latke_sources(latke_light_tests support
   support/fields.cpp support/main.cpp support/naive_gauge.cpp core/field_test.cpp core/lattice_test.cpp
@@ -20,11 +21,12 @@ endif()
 latke_warnings(latke_light_tests)
 latke_warnings(latke-tests)
 
-# Open MPI refuses to run as root, as in a container, or with more ranks than cores.
+# Open MPI refuses to run as root, as in a container, or with more ranks than cores. After a
+# failure it waits for seconds.
 set(environment
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
   PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
-  KOKKOS_DISABLE_WARNINGS=1 OMP_PROC_BIND=false)
+  OMPI_MCA_odls_base_sigkill_timeout=0 KOKKOS_DISABLE_WARNINGS=1 OMP_PROC_BIND=false)
 
 foreach(ranks 1 2 3 4)
   add_test(NAME library_on_${ranks}_ranks
@@ -37,6 +39,11 @@ foreach(ranks 1 2 3 4)
   set_tests_properties(library_on_${ranks}_ranks PROPERTIES
     ENVIRONMENT "${environment};OMP_NUM_THREADS=${threads}" PROCESSORS ${ranks} TIMEOUT 900)
 endforeach()
+
+add_test(NAME large CONFIGURATIONS Large
+  COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 ${MPIEXEC_PREFLAGS}
+          $<TARGET_FILE:latke-tests> --gtest_also_run_disabled_tests --gtest_filter=Large.*)
+set_tests_properties(large PROPERTIES ENVIRONMENT "${environment}" LABELS large TIMEOUT 3600)
 
 if(LATKE_BUILD_PROGRAMS)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)

@@ -131,7 +131,10 @@ void prepare_gemms([[maybe_unused]] const Geometry& geometry) {
 
 template <class Real>
 void run_gemms([[maybe_unused]] const Geometry& geometry, const GemmBatch<Real>& batch) {
-  if (!uses_vendor_gemm()) return run_own_gemms(batch);
+  // Vendors tune for larger products than these.
+  const auto [least, most] = std::minmax(batch.left.vectors, batch.right.vectors);
+  const bool small = on_gpu ? sizeof(Real) == sizeof(float) && most <= 16 : least <= 4;
+  if (small || !uses_vendor_gemm()) return run_own_gemms(batch);
 #if defined(KOKKOS_ENABLE_CUDA)
 #ifdef KOKKOSKERNELS_ENABLE_TPL_CUBLAS
   if (batch.jobs == 1) return run_one(batch, 0);

@@ -18,7 +18,7 @@ struct Workspace {
   Index most_tasks = 0;
   // Kernels write straight to the host, which merges, so there is no second kernel.
   Scratch<Tally, PinnedSpace> partials;
-  Scratch<Total, PinnedSpace> totals;
+  Scratch<Total, Kokkos::HostSpace> totals;
 };
 
 }  // namespace

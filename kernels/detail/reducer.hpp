@@ -21,16 +21,41 @@ struct Items {
   }
 };
 
+/// The points of a box as [outer][slice][inner].
+struct Slices {
+  Index outer = 1;
+  Index count = 1;
+  Index inner = 1;
+
+  /// Any axis from `max_dimensions` on gives one slice of everything.
+  Slices(const Coordinates& extent, int axis) {
+    for (int other = 0; other < max_dimensions; ++other) {
+      (other < axis ? inner : other == axis ? count : outer) *= extent[other];
+    }
+  }
+
+  /// In one slice.
+  LATKE_INLINE Index items() const { return outer * inner; }
+
+  LATKE_INLINE Index number(Index slice, Index item) const {
+    const Index before = outer == 1 ? 0 : inner == 1 ? item : item / inner;
+    return item + (before * (count - 1) + slice) * inner;
+  }
+};
+
 /// The shape of a reducing kernel's teams on a GPU.
-template <int Threads = 512, int Resident = 2, int LeastItems = 8>
+template <int Threads = 512, int Resident = 2, int LeastItems = 8, int Groups = 1>
 struct Teams {
   static constexpr int threads = on_gpu ? Threads : 1;
   static constexpr int resident = Resident;
   /// Per thread. Fewer would not pay for merging a team's results.
   static constexpr int least_items = LeastItems;
+  /// That neighbouring threads serve. With more than one, the body says where each group's
+  /// results go, and `Threads` is a power of two.
+  static constexpr int groups = on_gpu ? Groups : 1;
 };
 
-template <std::size_t N, int Threads, class Body>
+template <std::size_t N, int Threads, int Groups, class Body>
 struct ReduceKernel {
   Body body;
   std::array<Operation, N> operations;
@@ -49,12 +74,16 @@ struct ReduceKernel {
 
 #if LATKE_GPU
   LATKE_INLINE void operator()(const Team& team) const {
-    const int group = team.league_rank() % groups;
-    const int part = team.league_rank() / groups;
-    const auto accumulators = accumulate(
-        group, {Index{part} * Threads + team.team_rank(), items, Index{parts} * Threads});
-    auto* shared = static_cast<Tally*>(team.team_shmem().get_shmem(int{scratch_bytes}));
+    constexpr int members = Threads / Groups;
     const int rank = team.team_rank();
+    const int teams = ceil_divide(groups, int{Groups});
+    const int first_group = team.league_rank() % teams * Groups;
+    const int part = team.league_rank() / teams;
+    const int group = first_group + rank % Groups;
+    const auto accumulators =
+        accumulate(group, {Index{part} * members + rank / Groups,
+                           Groups == 1 || group < groups ? items : 0, Index{parts} * members});
+    auto* shared = static_cast<Tally*>(team.team_shmem().get_shmem(int{scratch_bytes}));
     LATKE_UNROLL
     for (int first = 0; first < static_cast<int>(N); first += together) {
       LATKE_UNROLL
@@ -63,8 +92,11 @@ struct ReduceKernel {
         shared[rank * together + k] = accumulators[output].tally(operations[output]);
       }
       merge_in_team(team, shared);
-      if (rank < together && first + rank < static_cast<int>(N)) {
-        partials[(group * N + first + rank) * parts + part] = shared[rank];
+      const int output = first + rank % together;
+      int place = first_group + rank / together;
+      if (rank < Groups * together && output < static_cast<int>(N) && place < groups) {
+        if constexpr (Groups > 1) place = body.place_of(place);
+        partials[(place * N + output) * parts + part] = shared[rank];
       }
       team.team_barrier();
     }
@@ -78,7 +110,7 @@ struct ReduceKernel {
   LATKE_INLINE static void merge_in_team(const Team& team, Tally* shared) {
     team.team_barrier();
     LATKE_NO_UNROLL
-    for (int left = Threads; left > 1;) {
+    for (int left = Threads; left > Groups;) {
       const int kept = (left + 1) / 2;
       LATKE_NO_UNROLL
       for (int i = team.team_rank(); i < (left - kept) * together; i += Threads) {
@@ -131,13 +163,14 @@ class Reducer {
   template <class Shape = Teams<>, std::size_t N, class Body>
   void launch(const std::string& label, const std::array<Operation, N>& operations, Index items,
               const Body& body, int groups = 1, Index first = 0) {
-    const int cuts = parts(groups, items, concurrent_tasks(Shape::resident),
-                           on_gpu ? Shape::threads * Shape::least_items : 1);
+    const int teams = ceil_divide(groups, int{Shape::groups});
+    const int cuts = parts(teams, items, concurrent_tasks(Shape::resident),
+                           on_gpu ? Shape::threads / Shape::groups * Shape::least_items : 1);
     Tally* tallies = partials(first, groups * static_cast<Index>(N), cuts);
-    const ReduceKernel<N, Shape::threads, Body> kernel{body,  operations, tallies,
-                                                       items, groups,     cuts};
+    const ReduceKernel<N, Shape::threads, Shape::groups, Body> kernel{body,  operations, tallies,
+                                                                      items, groups,     cuts};
     if constexpr (on_gpu) {
-      for_each_team<Shape::threads, Shape::resident>(label, Index{groups} * cuts, kernel,
+      for_each_team<Shape::threads, Shape::resident>(label, Index{teams} * cuts, kernel,
                                                      kernel.scratch_bytes);
     } else {
       for_each_index(label, Index{groups} * cuts, kernel);

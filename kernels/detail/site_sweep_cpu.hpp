@@ -103,41 +103,55 @@ class SiteSweep {
     for (std::size_t k = 0; k != n; ++k) batch.outputs[k][place] = out[k];
   }
 
-  /// Visits sites from `x` on, up to `end` at most, and returns how many steps that took.
-  LATKE_INLINE int visit_steps(const Coordinates& x, int end, Batch& batch, int& filled,
-                               std::array<Accumulator, n>& accumulators) const {
-    const int inner_end = std::min(end, (row_sites_ - depth_) / step * step);
-    if (x[0] < depth_ || x[0] >= inner_end) {
-      const int sites = std::min(step, row_sites_ - x[0]);
-      LATKE_NO_UNROLL
-      for (int lane = 0; lane < sites; ++lane) visit_site({x, lane, 0}, batch, filled + lane);
-      pad(batch, filled + sites, filled + step);
-      if (n > 0) filled += step;
-      return 1;
-    }
-    if constexpr (n > 0 && Visitor::whole_rows) {
-      // Whole batches have a fixed length, so their outputs can stay in registers.
-      Coordinates start = x;
-      for (; start[0] + batch_sites <= inner_end; start[0] += batch_sites) {
-        Batch own;
-        visitor_.look_ahead({start, 0, step}, batch_sites);
-        LATKE_INDEPENDENT
-        for (int lane = 0; lane < batch_sites; ++lane) visit_site({start, lane, step}, own, lane);
-        flush(own, accumulators);
-      }
-      if (start[0] > x[0]) return (start[0] - x[0]) / step;
-    }
-    const int steps =
-        (n > 0 ? std::min(inner_end - x[0], batch_sites - filled) : inner_end - x[0]) / step;
-    const int lanes = Visitor::whole_rows ? steps * step : step;
+  // Each of these visits sites from `x` on, up to `end` at most, and returns the steps that it
+  // took.
+
+  /// One step at an end of the row, site by site.
+  LATKE_INLINE int visit_edge(const Coordinates& x, Batch& batch, int& filled) const {
+    const int sites = std::min(step, row_sites_ - x[0]);
+    LATKE_NO_UNROLL
+    for (int lane = 0; lane < sites; ++lane) visit_site({x, lane, 0}, batch, filled + lane);
+    pad(batch, filled + sites, filled + step);
+    if (n > 0) filled += step;
+    return 1;
+  }
+
+  /// Whole batches have a fixed length, so their outputs can stay in registers.
+  LATKE_INLINE int visit_batches(const Coordinates& x, int end,
+                                 std::array<Accumulator, n>& accumulators) const {
     Coordinates start = x;
-    for (; start[0]<x[0] + steps * step; start[0] += lanes, filled += n> 0 ? lanes : 0) {
+    for (; start[0] + batch_sites <= end; start[0] += batch_sites) {
+      Batch own;
+      visitor_.look_ahead({start, 0, step}, batch_sites);
+      LATKE_INDEPENDENT
+      for (int lane = 0; lane < batch_sites; ++lane) visit_site({start, lane, step}, own, lane);
+      flush(own, accumulators);
+    }
+    return (start[0] - x[0]) / step;
+  }
+
+  /// As far as the batch has room.
+  LATKE_INLINE int visit_inner(const Coordinates& x, int end, Batch& batch, int& filled) const {
+    const int steps = (n > 0 ? std::min(end - x[0], batch_sites - filled) : end - x[0]) / step;
+    const int lanes = Visitor::whole_rows ? steps * step : step;
+    for (Coordinates start = x; start[0] < x[0] + steps * step; start[0] += lanes) {
       LATKE_INDEPENDENT
       LATKE_NO_UNROLL
       for (int lane = 0; lane < lanes; ++lane)
         visit_site({start, lane, step}, batch, filled + lane);
+      if (n > 0) filled += lanes;
     }
     return steps;
+  }
+
+  LATKE_INLINE int visit_steps(const Coordinates& x, int end, Batch& batch, int& filled,
+                               std::array<Accumulator, n>& accumulators) const {
+    const int inner_end = std::min(end, (row_sites_ - depth_) / step * step);
+    if (x[0] < depth_ || x[0] >= inner_end) return visit_edge(x, batch, filled);
+    if constexpr (n > 0 && Visitor::whole_rows) {
+      if (x[0] + batch_sites <= inner_end) return visit_batches(x, inner_end, accumulators);
+    }
+    return visit_inner(x, inner_end, batch, filled);
   }
 
   LATKE_INLINE void visit_piece(const Coordinates& piece, Batch& batch, int& filled,

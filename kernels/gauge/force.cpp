@@ -30,6 +30,9 @@ struct ForceKernel {
                           int mu) const {
     Real* momentum = momenta.address(momenta.slot(x), mu);
     prefetch(momentum, sizeof(Algebra<T>));
+    if (!on_gpu && new_links.data != nullptr) {
+      prefetch(new_links.address(new_links.slot(x), mu), sizeof(Link<T, Rows>));
+    }
     const Matrix<T> sum = staples(cursor, mu);
     Link<T, Rows> spare;
     const Link<T, Rows>& link = cursor.link({}, mu, spare);

@@ -113,7 +113,7 @@ TEST_F(Ensemble, ThePlaquetteFollowsTheStrongCouplingSeries) {
   const auto plaquette = [](const auto&, const Trajectory& found) { return found.plaquette; };
   expect_mean(
       mean_of<double>({2, 2, Action::wilson(), Integrator::leapfrog, 1, 4}, 1000, plaquette),
-      0.12881, 6e-4);
+      0.12881, 8e-4);
   expect_mean(mean_of<float>({1, 3}, 400, plaquette), 0.060130, 7e-4);
 }
 

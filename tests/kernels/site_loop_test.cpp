@@ -214,5 +214,37 @@ TYPED_TEST(SiteLoop, AddsAndMultipliesByConstants) {
   });
 }
 
+template <class Site>
+void pick_elements(Field<Site, 2>& to, const Field<Site, 2>& from) {
+  for_each_site(
+      "pick", neighbours(from), write(to), KOKKOS_LAMBDA(const Stencil<Site, 2>& in, Site& out) {
+        for (int n = 0; n < in().size(); ++n) out[n] = in.along(n % 2, n % 3 - 1)[n];
+      });
+}
+
+template <class Site>
+void check_picked_elements() {
+  const Extents extents{37, 5};
+  const auto from = uniform_field<Site, 2>(Geometry(extents), 1);
+  Field<Site, 2> to(from.lattice());
+  pick_elements(to, from);
+  const Numbers in = gather(from);
+  Numbers expected;
+  for (Index real = 0; real < std::ssize(in); ++real) {
+    const auto c = static_cast<int>(real % from.reals());
+    const int n = c / count_of<typename Site::value_type, RealOf<Site>>;
+    Extents offsets(2);
+    offsets[n % 2] = n % 3 - 1;
+    expected.push_back(in[neighbour(extents, real / from.reals(), offsets) * from.reals() + c]);
+  }
+  EXPECT_EQ(gather(to), expected);
+}
+
+TEST(ArrayAtSite, ReadsSingleElementsOfNeighbours) {
+  check_picked_elements<std::array<float, 6>>();
+  check_picked_elements<std::array<std::array<double, 3>, 4>>();
+  check_picked_elements<std::array<Complex<double>, 3>>();
+}
+
 }  // namespace
 }  // namespace latke::test

@@ -1,0 +1,163 @@
+// Reduces each component of a field on a CPU. A thread runs along several rows at once, because
+// several streams keep more of memory busy than one. It has one accumulator for each column: a
+// component, or in single precision half of its lanes.
+#pragma once
+
+#include <latke/core/layout.hpp>
+#include <latke/kernels/detail/reducer.hpp>
+
+#include <vector>
+
+namespace latke::detail {
+
+/// Across x, a task takes so many neighbouring packs, whose accumulators stay in the cache.
+inline int packs_in_task(const Layout& layout, int reals) {
+  return std::clamp(256 / reals, 1, layout.row_packs);
+}
+
+inline int reduction_group_size(const Layout& layout, int reals, int axis) {
+  return axis == 0 ? std::max(reals, 256) * layout.width : reals;
+}
+
+template <class Real>
+class ReduceRows {
+  static constexpr int streams = 8;
+  static constexpr int width = pack_width<double>;
+  static constexpr int halves = pack_width<Real> / width;
+
+ public:
+  ReduceRows(const FieldData<const Real>& field, int axis, Operation operation)
+      : field_(field),
+        operation_(operation),
+        across_x_(axis == 0),
+        rows_(rows_of(field.layout), across_x_ ? max_dimensions : axis),
+        task_packs_(across_x_ ? packs_in_task(field.layout, field.reals) : field.layout.row_packs) {
+  }
+
+  void launch(Reducer& reducer, Index first) {
+    const Index groups =
+        across_x_ ? ceil_divide(field_.layout.row_packs, task_packs_) : rows_.count;
+    const Index items = rows_.items() * (across_x_ ? 1 : task_packs_);
+    parts_ = reducer.parts(groups, items, Reducer::concurrent_tasks(1), streams);
+    const Index slices = across_x_ ? field_.layout.extent[0] : rows_.count;
+    partials_ = reducer.partials(first, slices * field_.reals, parts_);
+    for_each_index("latke::reduce_components", groups * parts_, *this);
+  }
+
+  void operator()(Index task) const {
+    thread_local std::vector<Accumulator> kept;
+    kept.assign(Index{field_.reals} * halves * (across_x_ ? task_packs_ : 1),
+                Accumulator(operation_));
+    const Index group = task / parts_;
+    const Index part = task % parts_;
+    const Index slice = across_x_ ? 0 : group;
+    const int first = across_x_ ? static_cast<int>(group) * task_packs_ : 0;
+    const int packs = std::min(task_packs_, field_.layout.row_packs - first);
+    // Parts are equal numbers of packs, so they may start and end within rows.
+    const Index unit = across_x_ ? packs : 1;
+    const Index units = rows_.items() * packs / unit;
+    Index next = units * part / parts_ * unit;
+    const Index end = units * (part + 1) / parts_ * unit;
+    while (next < end) {
+      const Index row = next / packs;
+      const auto skipped = static_cast<int>(next % packs);
+      // An odd distance spreads the streams in the cache.
+      const Index whole_rows = skipped == 0 ? (end - next) / packs : 0;
+      const Index apart = std::max<Index>(0, (whole_rows / streams - 1) | 1);
+      for (Index n = 0; n < apart; ++n) {
+        std::array<const Real*, streams> starts;
+        for (int i = 0; i < streams; ++i) starts[i] = pack_at(slice, row + n + i * apart, first);
+        add_along(kept.data(), starts, first, packs);
+      }
+      const auto rest = static_cast<int>(std::min<Index>(packs - skipped, end - next));
+      if (apart == 0) add_one_row(kept.data(), slice, row, first + skipped, rest);
+      next += apart == 0 ? rest : apart * streams * packs;
+    }
+    store(kept.data(), group, part);
+  }
+
+ private:
+  static Coordinates rows_of(const Layout& layout) {
+    Coordinates extent = layout.extent;
+    extent[0] = 1;
+    return extent;
+  }
+
+  LATKE_INLINE const Real* pack_at(Index slice, Index row, int pack) const {
+    return field_.at_pack(rows_.number(slice, row) * field_.layout.row_packs + pack);
+  }
+
+  /// Adds `packs` packs from each start, the first of which is pack `first` of its row.
+  template <std::size_t N>
+  LATKE_INLINE void add_along(Accumulator* columns, const std::array<const Real*, N>& starts,
+                              int first, int packs) const {
+    const int count = field_.reals * halves;
+    for (Index pack = 0; pack < packs; ++pack, columns += across_x_ ? count : 0) {
+      const auto sites =
+          static_cast<int>(field_.layout.extent[0] - (first + pack) * pack_width<Real>);
+      for (int column = 0; column < count; ++column) {
+        std::array<Pack<double>, N> terms;
+        LATKE_UNROLL
+        for (std::size_t i = 0; i < N; ++i)
+          terms[i] = load_widened(starts[i] + (pack * count + column) * width);
+        if (sites < pack_width<Real>) {
+          LATKE_UNROLL
+          for (std::size_t i = 0; i < N; ++i) {
+            terms[i] = keep_lanes(terms[i], sites - column % halves * width, operation_);
+          }
+        }
+        columns[column].add(operation_, terms);
+      }
+    }
+  }
+
+  /// The streams are stretches of the row, without its last pack, which may be ragged.
+  void add_one_row(Accumulator* columns, Index slice, Index row, int first, int packs) const {
+    const Real* start = pack_at(slice, row, first);
+    const Index pack_reals = Index{field_.reals} * pack_width<Real>;
+    const int each = across_x_ ? 0 : (packs - 1) / streams;
+    std::array<const Real*, streams> starts;
+    for (int i = 0; i < streams; ++i) starts[i] = start + i * each * pack_reals;
+    add_along(columns, starts, first, each);
+    const int done = streams * each;
+    add_along(columns, std::array{start + done * pack_reals}, first + done, packs - done);
+  }
+
+  void store(const Accumulator* columns, Index group, Index part) const {
+    const auto partial = [&](Index slice, int component) -> Tally& {
+      return partials_[(slice * field_.reals + component) * parts_ + part];
+    };
+    const Index first_x = group * task_packs_ * pack_width<Real>;
+    const Index sites =
+        std::min<Index>(task_packs_ * pack_width<Real>, field_.layout.extent[0] - first_x);
+    for (int c = 0; c < field_.reals; ++c) {
+      if (!across_x_) {
+        partial(group, c) = columns[c * halves].tally(operation_);
+        if (halves == 2) partial(group, c) += columns[c * halves + 1].tally(operation_);
+        continue;
+      }
+      for (Index x = 0; x < sites; ++x) {
+        const Index column =
+            (x / pack_width<Real> * field_.reals + c) * halves + x / width % halves;
+        partial(first_x + x, c) = columns[column].tally(operation_, static_cast<int>(x % width));
+      }
+    }
+  }
+
+  FieldData<const Real> field_;
+  Operation operation_;
+  bool across_x_;  ///< then each lane is a slice of its own
+  Slices rows_;
+  int task_packs_;
+  Tally* partials_ = nullptr;
+  int parts_ = 1;
+};
+
+/// Totals from `first` on are [slice][component].
+template <class Real>
+void reduce_field(Reducer& reducer, const FieldData<const Real>& field, int axis,
+                  Operation operation, Index first) {
+  ReduceRows<Real>(field, axis, operation).launch(reducer, first);
+}
+
+}  // namespace latke::detail
