@@ -91,8 +91,7 @@ TYPED_TEST(Reduction, ReturnsSiteTypes) {
 }
 
 template <class Site>
-void check_products() {
-  const Extents extents{5, 7, 3, 9};
+void check_products(const Extents& extents = {5, 7, 3, 9}) {
   const auto a = uniform_field<Site, 4>(alone(extents), 1);
   const auto b = uniform_field<Site, 4>(alone(extents), 2);
   const Numbers x = gather(a);
@@ -120,6 +119,8 @@ TYPED_TEST(Reduction, NormsAndInnerProducts) {
   check_products<Spinor<TypeParam>>();
   check_products<std::array<TypeParam, 7>>();
   check_products<std::array<TypeParam, 2>>();
+  check_products<TypeParam>({16, 7, 9, 9});
+  check_products<Complex<TypeParam>>({16, 7, 9, 5});
 }
 
 double reduced(const Numbers& values, Operation operation, MPI_Comm comm = MPI_COMM_WORLD) {
