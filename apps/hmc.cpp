@@ -39,7 +39,7 @@ class StopRequest {
 
 struct HmcJob {
   std::string out;
-  std::string start = "hot";
+  std::string start = "cold";
   std::string integrator = "omelyan4";
   std::optional<int> trajectories;
   std::optional<int> steps;
@@ -61,7 +61,7 @@ struct HmcJob {
     options.add_count("--trajectories", trajectories, 1,
                       "The total, so that the same call resumes the chain", Need::required);
     options.add("--out", out, "The chain's folder", Need::required);
-    options.add("--start", start, "hot (the default), cold, or a gauge field's file");
+    options.add("--start", start, "cold (the default), hot, or a gauge field's file");
     options.add_choice("--integrator", integrator, {"leapfrog", "omelyan2", "omelyan4"},
                        "omelyan4 by default");
     options.add_count("--steps", steps, 1, "In a trajectory; by default enough to accept over 70%");
@@ -250,6 +250,10 @@ class ChainRun {
                                {"plaquette_tau_int", plaquette.tau_int}});
     if (done_ == skipped)
       printer_.message("the chain is still thermalizing, so it has no means yet");
+    if (starts_far_off(std::span(history.plaquette).subspan(skipped))) {
+      printer_.message(
+          "warning: the plaquette still drifted after --thermalize, which biases its mean");
+    }
     if (done_ - skipped >= 10 && acceptance.mean < 0.5) {
       printer_.message(
           "warning: under half of the trajectories were accepted; a chain with more "

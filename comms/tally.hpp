@@ -7,22 +7,14 @@
 #pragma once
 
 #include <latke/core/lattice.hpp>
+#include <latke/core/pack.hpp>
 
 #include <cstdint>
-#include <cstring>
 #include <span>
 
 namespace latke {
 
 enum class Operation : std::uint8_t { sum, min, max };
-
-template <class To, class From>
-LATKE_INLINE To bits_as(const From& from) {
-  static_assert(sizeof(To) == sizeof(From));
-  To to;
-  std::memcpy(&to, &from, sizeof(To));
-  return to;
-}
 
 namespace bins {
 

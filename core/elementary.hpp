@@ -25,18 +25,17 @@ LATKE_INLINE T series_in(const T& y) {
   }
 }
 
-/// For x between 2^-64 and 1.
+/// For positive normal numbers.
 template <class T>
 LATKE_INLINE T logarithm(T x) {
   // Doublings bring x within a factor of sqrt(2) from 1.
-  T doublings{};
-  LATKE_UNROLL
-  for (int count = 32; count > 0; count /= 2) {
-    const auto power = static_cast<double>(std::uint64_t{1} << count);
-    const auto small = x < broadcast<T>(std::numbers::sqrt2 / power);
-    x = small ? x * broadcast<T>(power) : x;
-    doublings = small ? doublings + broadcast<T>(count) : doublings;
-  }
+  using Bits = typename VectorOf<std::uint64_t, width_of<T>>::Aligned;
+  const auto one = bits_as<std::uint64_t>(1.0);
+  const Bits exponent =
+      (bits_as<Bits>(x) + (one - bits_as<std::uint64_t>(std::numbers::sqrt2 / 2))) >> 52;
+  x = bits_as<T>(bits_as<Bits>(x) - (exponent << 52) + one);
+  const T doublings =
+      broadcast<T>(0x1p52 + 1023) - bits_as<T>(exponent | bits_as<std::uint64_t>(0x1p52));
   const T s = (x - broadcast<T>(1)) / (x + broadcast<T>(1));
   return fma(doublings, broadcast<T>(-std::numbers::ln2), (s + s) * series_in<false, 1, 21>(s * s));
 }

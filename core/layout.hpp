@@ -45,6 +45,9 @@ struct Layout {
   int row_packs = 1;  ///< packs that cover a row of the interior
   bool dense = true;  ///< whether the interior's packs follow one another without gaps
 
+  /// Whether a site's slot is its number.
+  LATKE_INLINE bool gapless() const { return dense && (on_gpu || extent[0] == row_packs * width); }
+
   Index slots() const { return stride.back() * period.back(); }
 
   /// `x` is local, and each entry is in [0, period).

@@ -10,6 +10,7 @@
 #include <cmath>
 #include <concepts>
 #include <cstdint>
+#include <cstring>
 #include <type_traits>
 #include <utility>
 
@@ -59,6 +60,14 @@ using ScalarOf = typename detail::ElementOf<T>::Type;
 
 template <class T>
 inline constexpr int width_of = sizeof(T) / sizeof(ScalarOf<T>);
+
+template <class To, class From>
+LATKE_INLINE To bits_as(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  std::memcpy(&to, &from, sizeof(To));
+  return to;
+}
 
 template <class T>
 LATKE_INLINE T broadcast(double value) {

@@ -10,7 +10,7 @@ namespace {
 using detail::Accumulator;
 
 /// With `Word` 2, reals are read in pairs. `Outputs` is 2 for the complex product. `Narrow` is for
-/// dense sites of one word.
+/// gapless sites of one word.
 template <class Real, int Word, std::size_t Outputs, bool Norm, bool Narrow>
 struct SumProducts {
   using T = Pack<double>;
@@ -102,8 +102,7 @@ template <int Word, std::size_t Outputs, bool Norm>
 Complex<double> sum_products(const AnyField& left, const AnyField& right) {
   detail::Reducer reducer(left.geometry(), 2);
   const Layout& layout = left.layout();
-  const bool narrow = left.reals() == Word && layout.dense && right.layout().dense &&
-                      layout.extent[0] % layout.width == 0;
+  const bool narrow = left.reals() == Word && layout.gapless() && right.layout().gapless();
   const auto launch = [&](const auto& kernel) {
     reducer.launch<detail::Teams<512, 2, 1>>(Norm ? "latke::norm2" : "latke::inner_product",
                                              std::array<Operation, Outputs>{},

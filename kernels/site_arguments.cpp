@@ -23,7 +23,7 @@ void LaunchUses::add(const Geometry& geometry, const void* object, Access access
 
 void LaunchUses::add(const AnyField& field, Access access, int depth) {
   add(field.geometry(), &field, access);
-  all_dense_ = all_dense_ && field.layout().dense;
+  all_gapless_ = all_gapless_ && field.layout().gapless();
   if (access != Access::neighbours) return;
   if (depth < 1) throw Error(label_, ": the depth of neighbours must be 1 or more, not ", depth);
   halos_.push_back({&field, depth});

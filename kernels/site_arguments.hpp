@@ -29,17 +29,17 @@ class LaunchUses {
   const std::vector<HaloNeed>& halos() const { return halos_; }
   int depth() const;
   /// As they were named. Only a halo, which this launch then has, can change that.
-  bool all_dense() const { return all_dense_; }
+  bool all_gapless() const { return all_gapless_; }
 
  private:
   const std::string& label_;
   const Geometry* geometry_ = nullptr;
   std::vector<std::pair<const void*, Access>> uses_;
   std::vector<HaloNeed> halos_;
-  bool all_dense_ = true;
+  bool all_gapless_ = true;
 };
 
-/// A site given by its slot, where all fields are dense and none needs coordinates. GPUs only.
+/// A site given by its slot, where all fields are gapless and none needs coordinates. GPUs only.
 struct FlatCursor {
   Index site;
 };

@@ -32,9 +32,8 @@ struct CopyPiece {
     const FieldData<const Real>& field = fields[row % count];
     const Index number = first_site + row / count * slice_sites + site;
     const Layout& layout = field.layout;
-    const Real* from = layout.dense && (on_gpu || layout.extent[0] % pack_width<Real> == 0)
-                           ? field.at_slot(number)
-                           : field.at_site(Box{{}, layout.extent}.point(number));
+    const Real* from = layout.gapless() ? field.at_slot(number)
+                                        : field.at_site(Box{{}, layout.extent}.point(number));
     auto* to = reinterpret_cast<detail::Word<Real>*>(piece + row * pitch + site);
     const int reals = field.reals;
     if (!complex) {

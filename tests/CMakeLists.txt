@@ -22,11 +22,12 @@ latke_warnings(latke_light_tests)
 latke_warnings(latke-tests)
 
 # Open MPI refuses to run as root, as in a container, or with more ranks than cores. After a
-# failure it waits for seconds.
+# failure it waits for seconds. Without its cache, SYCL compiles the kernels in every process.
 set(environment
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
   PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_hwloc_base_binding_policy=none
-  OMPI_MCA_odls_base_sigkill_timeout=0 KOKKOS_DISABLE_WARNINGS=1 OMP_PROC_BIND=false)
+  OMPI_MCA_odls_base_sigkill_timeout=0 KOKKOS_DISABLE_WARNINGS=1 OMP_PROC_BIND=false
+  SYCL_CACHE_PERSISTENT=1 SYCL_CACHE_DIR=${PROJECT_BINARY_DIR}/sycl-cache)
 
 foreach(ranks 1 2 3 4)
   add_test(NAME library_on_${ranks}_ranks

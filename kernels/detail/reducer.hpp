@@ -50,9 +50,9 @@ struct Teams {
   static constexpr int resident = Resident;
   /// Per thread. Fewer would not pay for merging a team's results.
   static constexpr int least_items = LeastItems;
-  /// That neighbouring threads serve. With more than one, the body says where each group's
+  /// That a GPU's neighbouring threads serve. With more than one, the body says where each group's
   /// results go, and `Threads` is a power of two.
-  static constexpr int groups = on_gpu ? Groups : 1;
+  static constexpr int groups = Groups;
 };
 
 template <std::size_t N, int Threads, int Groups, class Body>

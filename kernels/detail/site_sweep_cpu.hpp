@@ -23,8 +23,17 @@ class SiteSweep {
         pieces_(patch.box),
         row_sites_(uses.geometry().local_box().extent[0]),
         depth_(uses.depth()) {
+    // Rows that follow one another in every field are joined, unless coordinates are needed.
+    const bool joinable = !Visitor::needs_coordinates && uses.all_gapless();
+    for (int axis = 1; joinable && axis < dimensions; ++axis) {
+      const int rows = patch.box.extent[axis];
+      if (Index{row_sites_} * rows > 1 << 30) break;
+      row_sites_ *= rows;
+      patch_.period[0] = patch_.box.extent[0] *= rows;
+      pieces_.extent[axis] = 1;
+    }
     pieces_.first[0] = 0;
-    pieces_.extent[0] = ceil_divide(patch.box.extent[0], piece_steps);
+    pieces_.extent[0] = ceil_divide(patch_.box.extent[0], piece_steps);
   }
 
   Index items() const { return pieces_.volume(); }

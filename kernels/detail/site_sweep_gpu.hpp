@@ -22,7 +22,7 @@ class SiteSweep {
   SiteSweep(const Visitor& visitor, const Patch& patch, const LaunchUses& uses)
       : visitor_(visitor),
         patch_(patch),
-        flat_(!Visitor::needs_coordinates && uses.all_dense()),
+        flat_(!Visitor::needs_coordinates && uses.all_gapless()),
         row_(flat_ || dimensions == 1 ? warp : patch.box.extent[0]),
         sites_(patch.box.volume()) {}
 

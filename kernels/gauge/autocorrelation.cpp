@@ -37,4 +37,13 @@ ChainMean chain_mean(std::span<const double> values) {
   return {mean, std::sqrt(2 * tau * variance / count), tau};
 }
 
+bool starts_far_off(std::span<const double> values) {
+  if (values.size() < 100) return false;
+  const ChainMean early = chain_mean(values.first(values.size() / 10));
+  const ChainMean late = chain_mean(values.last(values.size() / 2));
+  // In equilibrium the tenth has five times the variance of the half.
+  return std::abs(early.mean.value_or(0) - late.mean.value_or(0)) >
+         4 * std::sqrt(6) * late.error.value_or(0);
+}
+
 }  // namespace latke

@@ -20,7 +20,8 @@ constexpr int mu = detail::along_mu;
 constexpr int nu = detail::along_nu;
 
 /// A term is computed in `Parts` parts at each pack, and adds to `Outputs` sums. On a GPU its teams
-/// have `Threads`, of which `Resident` fit in double precision, and its slabs are `Slab` wide.
+/// have `Threads`, of which `Resident` fit in double precision, and its slabs are at most `Slab`
+/// wide.
 template <int Parts, std::size_t Outputs, int Threads, int Resident, unsigned Slab = 8>
 struct TermShape {
   static constexpr int parts = Parts;
@@ -139,10 +140,12 @@ std::array<double, Term::outputs> sum_terms(const char* label, const GaugeField<
   detail::reserve_gauge_halo(links, depth);
   detail::Reducer reducer(links.geometry(), Term::outputs, 6);
   const HaloNeed need{&links, depth};
+  // One time slice of a slab must stay in a GPU's cache.
+  const auto fitting = static_cast<unsigned>(std::sqrt(32768 / links.layout().extent[0]));
+  const unsigned slab = on_gpu ? std::clamp(fitting, 8U, unsigned{Term::gpu_slab}) : 8;
   sweep_with_halos(links.geometry(), {&need, 1}, pack_width<Real>, [&](const Patch& patch) {
-    const Kernel kernel{detail::LinkField<Real, Rows>(links),
-                        {patch, pack_width<Real>, on_gpu ? Term::gpu_slab : 8},
-                        term};
+    const Kernel kernel{
+        detail::LinkField<Real, Rows>(links), {patch, pack_width<Real>, slab}, term};
     reducer.launch<typename Term::template Shape<Real>>(
         label, std::array<Operation, Term::outputs>{}, Kernel::Parts::items(kernel.order.packs()),
         kernel);

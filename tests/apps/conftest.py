@@ -38,7 +38,8 @@ class Program:
         messages = [line for line in done.stderr.splitlines() if line.startswith(f"{self.name}: ")]
         assert len(messages) == 1, done.stderr
         if options.get("ranks", 1) == 1:
-            assert [line for line in done.stderr.splitlines() if "remaining" not in line] == messages
+            lines = done.stderr.splitlines()
+            assert [line for line in lines if not line.endswith(" remaining")] == messages
         return messages[0]
 
 

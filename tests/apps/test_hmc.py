@@ -17,7 +17,7 @@ import pytest
 from foreign import flipped, read_array
 
 CHAIN = ["hmc", "--lattice", "4x3x4x6", "--beta", 5.5, "--seed", 7, "--thermalize", 4,
-         "--integrator", "leapfrog", "--steps", 9]
+         "--integrator", "leapfrog", "--steps", 9, "--start", "hot"]
 ENDLESS = ["--trajectories", 10**6]
 
 

@@ -157,6 +157,9 @@ TEST(ChainMean, AllowsForAutocorrelation) {
     const ChainMean found = chain_mean(values);
     EXPECT_NEAR(found.tau_int.value_or(0) * 2 * (1 - r) / (1 + r), 1, 0.15);
     EXPECT_NEAR(found.error.value_or(0) * std::sqrt(1e5) * (1 - r), 1, 0.08);
+    EXPECT_FALSE(starts_far_off(values));
+    std::fill_n(values.begin(), 1000, 30);
+    EXPECT_TRUE(starts_far_off(values));
   }
   EXPECT_FALSE(chain_mean({}).mean);
   EXPECT_FALSE(chain_mean(Numbers{3}).error);

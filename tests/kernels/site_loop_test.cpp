@@ -214,6 +214,27 @@ TYPED_TEST(SiteLoop, AddsAndMultipliesByConstants) {
   });
 }
 
+double copy_middle(Field<float, 3>& to, const Field<std::array<double, 3>, 3>& from) {
+  return reduce_sites(
+      "middle", {Reduce::sum}, read(from), write(to),
+      KOKKOS_LAMBDA(const std::array<double, 3>& in, float& middle, Outputs<1>& out) {
+        middle = static_cast<float>(in[1]);
+        out[0] = in[1];
+      })[0];
+}
+
+TEST(GaplessRows, AreVisitedAsOne) {
+  on_every_grid({32, 9, 11}, [](const Geometry& geometry) {
+    const auto from = uniform_field<std::array<double, 3>, 3>(geometry, 1);
+    Field<float, 3> to(from.lattice());
+    EXPECT_EQ(copy_middle(to, from), sum(from)[1]);
+    const Numbers all = gather(from);
+    Numbers expected;
+    for (std::size_t n = 1; n < all.size(); n += 3) expected.push_back(static_cast<float>(all[n]));
+    EXPECT_EQ(gather(to), expected);
+  });
+}
+
 template <class Site>
 void pick_elements(Field<Site, 2>& to, const Field<Site, 2>& from) {
   for_each_site(
