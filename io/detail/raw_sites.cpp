@@ -25,16 +25,24 @@ __attribute__((flatten)) void copy_rows(void* to, const void* from, Index sites)
         set_lane(pack, link, in[link * 6 * FromRows + c]);
       return pack;
     };
-    const Matrix<T> u = full_matrix(make_matrix<T, 2, 3>([&](int i, int j) {
-      return Complex<T>{reals(6 * i + 2 * j), reals(6 * i + 2 * j + 1)};
-    }));
+    // Not `full_matrix`: in a GPU's build, each of its fused operations is a library call here.
+    ColourVector<T> third;
+    LATKE_UNROLL
+    for (int j = 0; j < 3; ++j) {
+      const auto product = [&](int upper, int lower) {
+        const Complex<T> a{reals(upper % 3 * 2), reals(upper % 3 * 2 + 1)};
+        const Complex<T> b{reals(lower % 3 * 2 + 6), reals(lower % 3 * 2 + 7)};
+        return Complex<T>{a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+      };
+      third[j] = conj(product(j + 1, j + 2) - product(j + 2, j + 1));
+    }
     LATKE_UNROLL
     for (int link = 0; link < width_of<T>; ++link, out += 6 * ToRows) {
       for (int c = 0; c < 12; ++c) out[c] = static_cast<To>(in[link * 6 * FromRows + c]);
       LATKE_UNROLL
       for (int j = 0; j < 3 * (ToRows - 2); ++j) {
-        out[12 + 2 * j] = static_cast<To>(lane_of(u(2, j).re, link));
-        out[13 + 2 * j] = static_cast<To>(lane_of(u(2, j).im, link));
+        out[12 + 2 * j] = static_cast<To>(lane_of(third[j].re, link));
+        out[13 + 2 * j] = static_cast<To>(lane_of(third[j].im, link));
       }
     }
   }
