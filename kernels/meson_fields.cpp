@@ -2,10 +2,10 @@
 // is then four products of single spins. For many, all sixteen pairs of spins are one product.
 #include <latke/kernels/meson_fields.hpp>
 
+#include <latke/kernels/detail/meson_kernels.hpp>
 #include <latke/kernels/detail/slice_products.hpp>
 
 #include <cmath>
-#include <numbers>
 
 namespace latke {
 namespace {
@@ -17,110 +17,10 @@ constexpr int least_piece_sites = 16;
 bool all_pairs_pay(std::size_t gammas) { return gammas >= 4; }
 
 struct MesonWorkspace {
-  Scratch<double> phased;
+  Scratch<double> copies;  ///< of vectors with their phases, or of results on their way out
   Scratch<Complex<double>> phases;
   Scratch<Momentum> momenta;
-};
-
-/// Fills [momentum][site] for some sites of a slice.
-void fill_phases(Complex<double>* phases, const Geometry& geometry, const Momentum* momenta,
-                 int count, double sign, Index first_site, Index sites) {
-  const Box local = geometry.local_box();
-  const Coordinates extent = geometry.global_box().extent;
-  for_each_index(
-      "latke::meson_fields::phases", count * sites, KOKKOS_LAMBDA(Index item) {
-        const Coordinates x = local.point<4>(first_site + item % sites);
-        double turns = 0;
-        for (int axis = 0; axis < 3; ++axis) {
-          turns += momenta[item / sites][axis] * x[axis] / extent[axis];
-        }
-        const double angle = sign * 2 * std::numbers::pi * (turns - std::rint(turns));
-        phases[item] = {std::cos(angle), std::sin(angle)};
-      });
-}
-
-/// From rows [slice][vector and spin] to rows [slice][momentum][vector and spin].
-template <class Real>
-struct ApplyPhases {
-  GemmOperand<Real> from;
-  GemmOperand<Real> to;
-  const Complex<double>* phases;
-  int sites;
-  int momenta;
-
-  /// On a GPU an item is one number, and on a CPU a row.
-  Index items(int slices) const { return Index{slices} * from.vectors * (on_gpu ? 3 * sites : 1); }
-
-  LATKE_INLINE void operator()(Index item) const {
-    using Number = detail::Word<Real>;
-    const auto line = static_cast<unsigned>(on_gpu ? item / (3 * sites) : item);
-    const unsigned slice = line / from.vectors;
-    const unsigned row = line % from.vectors;
-    const auto* in =
-        reinterpret_cast<const Number*>(from.data + slice * from.slice_stride + row * from.pitch);
-    for (int p = 0; p < momenta; ++p) {
-      auto* out =
-          reinterpret_cast<Number*>(const_cast<Complex<Real>*>(to.data) + slice * to.slice_stride +
-                                    (Index{p} * from.vectors + row) * to.pitch);
-      const auto apply = [&](int site, int k) {
-        const Complex<double> phase = phases[Index{p} * sites + site];
-        const Number number = in[k];
-        const auto product =
-            Complex<Real>{static_cast<Real>(phase.re), static_cast<Real>(phase.im)} *
-            Complex<Real>{number.first, number.second};
-        out[k] = {product.re, product.im};
-      };
-      if constexpr (on_gpu) {
-        const auto k = static_cast<int>(item - Index{line} * 3 * sites);
-        apply(k / 3, k);
-      } else {
-        for (int site = 0; site < sites; ++site) {
-          for (int colour = 0; colour < 3; ++colour) apply(site, 3 * site + colour);
-        }
-      }
-    }
-  }
-};
-
-/// Writes one gamma matrix's results for a group of momenta, from totals [t][row][column] in which
-/// each vector has `spins` rows or columns.
-struct CombineSpins {
-  const Complex<double>* totals;
-  Complex<double>* results;
-  int rows;
-  int columns;
-  int momenta;
-  bool left_phased;
-  int spins;
-  Index momentum_stride;
-  Index slice_stride;
-  int flip;
-  std::array<Complex<double>, 4> elements;
-
-  /// On a GPU an item is one number, and on a CPU a row.
-  Index items(int slices) const { return Index{slices} * momenta * rows * (on_gpu ? columns : 1); }
-
-  LATKE_INLINE void operator()(Index item) const {
-    const Index line = on_gpu ? item / columns : item;
-    const Index i = line % rows;
-    const Index p = line / rows % momenta;
-    const Index t = line / rows / momenta;
-    const Index width = Index{columns} * spins * (left_phased ? 1 : momenta);
-    const Index row = left_phased ? line : t * rows + i;
-    const Complex<double>* in =
-        totals + row * spins * width + (left_phased ? 0 : p * columns * spins);
-    auto* out = reinterpret_cast<detail::Word<double>*>(results + t * slice_stride +
-                                                        p * momentum_stride + i * columns);
-    const Index first = on_gpu ? item % columns : 0;
-    for (Index j = first; j < (on_gpu ? first + 1 : columns); ++j) {
-      Complex<double> sum = spins == 1 ? in[j] : Complex<double>{};
-      LATKE_UNROLL
-      for (int a = 0; a < 4; ++a) {
-        if (spins > 1) sum = multiply_add(elements[a], in[a * width + 4 * j + (a ^ flip)], sum);
-      }
-      out[j] = {sum.re, sum.im};
-    }
-  }
+  Exec beside = side_instance();
 };
 
 Complex<double> element_of(const Gamma& gamma, int row) {
@@ -142,32 +42,78 @@ class MesonContraction {
         spread_(spins_ > 1 && all_pairs_pay(kinds.gammas.size()) ? spins_ : 1),
         slices_(geometry_.local_box().extent[3]) {}
 
-  void run(SliceMatrices& result) {
-    const int count = static_cast<int>(kinds_.momenta.size());
-    Momentum* momenta = geometry_.workspace<MesonWorkspace>().momenta.reserve(
-        geometry_, "latke::meson_fields::momenta", count);
-    const bool at_rest = count == 1 && kinds_.momenta[0] == Momentum{};
-    if (!at_rest) {
-      Kokkos::deep_copy(Buffer<Momentum>(momenta, count),
-                        Buffer<const Momentum, Kokkos::HostSpace>(kinds_.momenta.data(), count));
-    }
-    const int group = ceil_divide(count, ceil_divide(count, largest_group()));
-    const std::span<const Gamma> gammas = kinds_.gammas;
-    const std::size_t together = spread_ > 1 ? gammas.size() : 1;
-    for (int first = 0; first < count; first += group) {
-      const int own = std::min(group, count - first);
-      for (std::size_t gamma = 0; gamma < gammas.size(); gamma += together) {
-        const Complex<double>* totals =
-            multiply(at_rest ? nullptr : momenta + first, own, gammas[gamma]);
-        for (std::size_t n = gamma; n < gamma + together; ++n) {
-          combine(result, totals, first, own, static_cast<int>(n));
-        }
-      }
+  void run(SliceMatrices& result) const {
+    Complex<double>* own = result.data() + geometry_.local_box().first[3] * slice_results();
+    const bool at_rest = kinds_.momenta == std::vector{Momentum{}};
+    const Index staged_slices = work_bytes_ / 2 / (slice_results() * Index{sizeof(*own)});
+    if (on_gpu && at_rest && spread_ > 1 && staged_slices > 0) {
+      run_staged(own, staged_slices);
+    } else {
+      run_in_groups(own, at_rest);
     }
     detail::share_slices(geometry_, result);
   }
 
  private:
+  Index slice_results() const {
+    return std::ssize(kinds_.momenta) * std::ssize(kinds_.gammas) * left_.size() * right_.size();
+  }
+
+  void run_in_groups(Complex<double>* results, bool at_rest) const {
+    const int count = static_cast<int>(kinds_.momenta.size());
+    Momentum* momenta = geometry_.workspace<MesonWorkspace>().momenta.reserve(
+        geometry_, "latke::meson_fields::momenta", count);
+    if (!at_rest) {
+      Kokkos::deep_copy(Buffer<Momentum>(momenta, count),
+                        Buffer<const Momentum, Kokkos::HostSpace>(kinds_.momenta.data(), count));
+    }
+    const int group = ceil_divide(count, ceil_divide(count, largest_group()));
+    const auto gammas = static_cast<int>(kinds_.gammas.size());
+    const int together = spread_ > 1 ? gammas : 1;
+    for (int first = 0; first < count; first += group) {
+      const int own = std::min(group, count - first);
+      for (int gamma = 0; gamma < gammas; gamma += together) {
+        const Complex<double>* totals =
+            multiply(at_rest ? nullptr : momenta + first, own, kinds_.gammas[gamma]);
+        for (int n = gamma; n < gamma + together; ++n) {
+          combine(results + first * (slice_results() / count), totals, slices_, own, n);
+        }
+      }
+    }
+  }
+
+  /// At rest, many gamma matrices' results take a fifth of the time to reach a GPU's host. So
+  /// they travel a few slices at a time, while the next are multiplied.
+  void run_staged(Complex<double>* results, Index room) const {
+    const int most = geometry_.largest_local_box().extent[3];
+    const Index stages = std::clamp<Index>(slice_results() * most >> 21, 1, 4);
+    const auto step = static_cast<int>(std::min(room, ceil_divide<Index>(most, stages)));
+    auto& workspace = geometry_.workspace<MesonWorkspace>();
+    auto* staged = reinterpret_cast<Complex<double>*>(workspace.copies.reserve(
+        geometry_, "latke::meson_fields::copies", 2 * step * slice_results()));
+    const int rows = left_.size() * spread_;
+    const int columns = right_.size() * spread_;
+    const Index sites = left_.layout().slice.volume();
+    detail::SliceProducts<Real> products(geometry_, rows, columns, Conjugate::left, step, 3 * sites,
+                                         work_bytes_ / 4);
+    for (int first = 0; first < slices_; first += step) {
+      const int slices = std::min(step, slices_ - first);
+      products.add(spin_rows(left_, first, 0), spin_rows(right_, first, 0), first, slices,
+                   3 * sites);
+      fence(workspace.beside);
+      for (int gamma = 0; gamma < std::ssize(kinds_.gammas); ++gamma) {
+        combine(staged, products.totals() + Index{first} * rows * columns, slices, 1, gamma);
+      }
+      fence();
+      const Index count = slices * slice_results();
+      Kokkos::deep_copy(
+          workspace.beside,
+          Buffer<Complex<double>, PinnedSpace>(results + first * slice_results(), count),
+          Buffer<Complex<double>>(staged, count));
+    }
+    fence(workspace.beside);
+  }
+
   const AnyVectorSet& phased_set() const { return left_phased_ ? left_ : right_; }
 
   /// What one momentum adds to the copy of a site.
@@ -229,19 +175,19 @@ class MesonContraction {
     const Index pitch = detail::gemm_pitch(3 * piece.sites);
     const Index words = pitch * rows * piece.slices * Index{sizeof(Complex<Real>) / sizeof(double)};
     const GemmOperand<Real> copy{
-        reinterpret_cast<Complex<Real>*>(workspace.phased.reserve(
-            geometry_, "latke::meson_fields::phased", most_on_any_rank(geometry_, words))),
+        reinterpret_cast<Complex<Real>*>(workspace.copies.reserve(
+            geometry_, "latke::meson_fields::copies", most_on_any_rank(geometry_, words))),
         rows, pitch, pitch * rows};
     Complex<double>* phases = workspace.phases.reserve(
         geometry_, "latke::meson_fields::phases", most_on_any_rank(geometry_, count * piece.sites));
     for (Index site = 0; site < all_sites; site += piece.sites) {
       const Index sites = std::min(piece.sites, all_sites - site);
       // The left vectors will be conjugated, and their phases with them.
-      fill_phases(phases, geometry_, momenta, count, left_phased_ ? -1 : 1, site, sites);
+      detail::fill_phases(phases, geometry_, momenta, count, left_phased_ ? -1 : 1, site, sites);
       for (int slice = 0; slice < slices_; slice += piece.slices) {
         const int slices = std::min(piece.slices, slices_ - slice);
-        const ApplyPhases<Real> apply{spin_rows(phased_set(), slice, site), copy, phases,
-                                      static_cast<int>(sites), count};
+        const detail::ApplyPhases<Real> apply{spin_rows(phased_set(), slice, site), copy, phases,
+                                              static_cast<int>(sites), count};
         for_each_index("latke::meson_fields::apply_phases", apply.items(slices), apply);
         add(products, left_phased_ ? copy : spin_rows(left_, slice, site),
             left_phased_ ? spin_rows(right_, slice, site) : copy, gamma, slice, slices, sites);
@@ -250,19 +196,24 @@ class MesonContraction {
     return products.totals();
   }
 
-  void combine(SliceMatrices& result, const Complex<double>* totals, int first_momentum,
-               int momenta, int gamma) const {
+  /// `results` is the place of the first slice, the group's first momentum and gamma matrix 0.
+  void combine(Complex<double>* results, const Complex<double>* totals, int slices, int momenta,
+               int gamma) const {
     const Index size = Index{left_.size()} * right_.size();
-    const Index momentum_stride = size * std::ssize(kinds_.gammas);
-    const Index slice_stride = momentum_stride * std::ssize(kinds_.momenta);
-    Complex<double>* results = result.data() + geometry_.local_box().first[3] * slice_stride +
-                               first_momentum * momentum_stride + gamma * size;
     const Gamma& matrix = kinds_.gammas[gamma];
-    CombineSpins kernel{
-        totals,  results,         left_.size(), right_.size(),    momenta, left_phased_,
-        spread_, momentum_stride, slice_stride, matrix.column(0), {}};
+    detail::CombineSpins kernel{totals,
+                                results + gamma * size,
+                                left_.size(),
+                                right_.size(),
+                                momenta,
+                                left_phased_,
+                                spread_,
+                                size * std::ssize(kinds_.gammas),
+                                slice_results(),
+                                matrix.column(0),
+                                {}};
     for (int row = 0; row < 4; ++row) kernel.elements.at(row) = element_of(matrix, row);
-    for_each_index("latke::meson_fields::combine", kernel.items(slices_), kernel);
+    for_each_index("latke::meson_fields::combine", kernel.items(slices), kernel);
   }
 
   const AnyVectorSet& left_;

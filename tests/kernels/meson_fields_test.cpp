@@ -127,6 +127,12 @@ TYPED_TEST(Mesons, TheWorkSpaceChangesRoundingOnly) {
   }
 }
 
+TYPED_TEST(Mesons, ResultsMayLeaveInStages) {
+  // The work space holds the results of two slices.
+  EXPECT_LT(meson_error(Geometry(Extents{3, 2, 2, 11}), this->wilson, 2, 3, {Gamma::all()}, 7000),
+            this->tolerance);
+}
+
 TYPED_TEST(Mesons, OurOwnGemmMatchesThePlainSum) {
   setenv("LATKE_VENDOR_GEMM", "0", 1);
   const Geometry geometry(Extents{7, 5, 3, 2});
