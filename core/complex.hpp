@@ -54,14 +54,18 @@ LATKE_INLINE Complex<T> fma(const std::type_identity_t<T>& a, const Complex<T>& 
 /// Which factor of a product is conjugated, or for matrices adjoint.
 enum class Adjoint { none, left, right };
 
-/// c + a b, or c - a b if `Sign` is negative.
-template <Adjoint Which = Adjoint::none, int Sign = 1, class T>
+/// c + i a b, or c - i a b if `Sign` is negative.
+template <int Sign, class T>
+LATKE_INLINE Complex<T> fma_imaginary(const T& a, const Complex<T>& b, const Complex<T>& c) {
+  return {fma<-Sign>(a, b.im, c.re), fma<Sign>(a, b.re, c.im)};
+}
+
+/// c + a b.
+template <Adjoint Which = Adjoint::none, class T>
 LATKE_INLINE Complex<T> multiply_add(const Complex<T>& a, const Complex<T>& b,
                                      const Complex<T>& c) {
-  constexpr int a_im = Which == Adjoint::left ? -1 : 1;
-  constexpr int b_im = Which == Adjoint::right ? -1 : 1;
-  return {fma<-Sign * a_im * b_im>(a.im, b.im, fma<Sign>(a.re, b.re, c.re)),
-          fma<Sign * b_im>(a.re, b.im, fma<Sign * a_im>(a.im, b.re, c.im))};
+  const Complex<T> left = Which == Adjoint::left ? conj(a) : a;
+  return fma_imaginary < Which == Adjoint::right ? -1 : 1 > (b.im, left, fma(b.re, left, c));
 }
 
 template <Adjoint Which = Adjoint::none, class T>
@@ -69,8 +73,7 @@ LATKE_INLINE Complex<T> multiply(const Complex<T>& a, const Complex<T>& b) {
   if constexpr (Which == Adjoint::left) {
     return multiply<Adjoint::right>(b, a);
   } else {
-    constexpr int b_im = Which == Adjoint::right ? -1 : 1;
-    return {fma<-b_im>(a.im, b.im, a.re * b.re), fma<b_im>(a.re, b.im, a.im * b.re)};
+    return fma_imaginary < Which == Adjoint::right ? -1 : 1 > (b.im, a, b.re * a);
   }
 }
 

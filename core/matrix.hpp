@@ -14,8 +14,9 @@ template <class T, int Rows = 3, int Columns = Rows>
 struct Matrix {
   std::array<ColourVector<T, Columns>, Rows> rows;
 
-  LATKE_INLINE Complex<T>& operator()(int row, int column) { return rows[row][column]; }
-  LATKE_INLINE const Complex<T>& operator()(int row, int column) const { return rows[row][column]; }
+  LATKE_INLINE const ColourVector<T, Columns>& row(int i) const { return rows[i]; }
+  LATKE_INLINE Complex<T>& operator()(int i, int j) { return rows[i][j]; }
+  LATKE_INLINE const Complex<T>& operator()(int i, int j) const { return rows[i][j]; }
 
   friend bool operator==(const Matrix&, const Matrix&) = default;
 };
@@ -81,16 +82,23 @@ LATKE_INLINE auto fma(const std::type_identity_t<T>& a, const Matrix<T, Rows, Co
 
 namespace detail {
 
-/// Sets a row vector to a b, or adds that. `Which` conjugates a, or takes the adjoint of b.
-template <Adjoint Which, bool Add, class T, std::size_t N, class Square>
+/// Sets a row vector to a b or to a b†, or adds that. Its elements advance in step.
+template <bool Adjoined, bool Add, class T, std::size_t N, class Square>
 LATKE_INLINE void multiply_row(ColourVector<T, N>& c, const ColourVector<T, N>& a,
                                const Square& b) {
   LATKE_UNROLL
-  for (int k = 0; k < static_cast<int>(N); ++k) {
+  for (int half = 0; half < 2 * static_cast<int>(N); ++half) {
+    const int k = half / 2;
     LATKE_UNROLL
     for (int j = 0; j < static_cast<int>(N); ++j) {
-      const Complex<T>& right = Which == Adjoint::right ? b(j, k) : b(k, j);
-      c[j] = Add || k > 0 ? multiply_add<Which>(a[k], right, c[j]) : multiply<Which>(a[k], right);
+      const Complex<T>& right = Adjoined ? b(j, k) : b(k, j);
+      T part = half % 2 == 0 ? right.re : right.im;
+      finish_here(part);
+      c[j] = half % 2 != 0  ? fma_imaginary < Adjoined ? -1 : 1 > (part, a[k], c[j])
+              : Add || k > 0 ? fma(part, a[k], c[j])
+                            : part * a[k];
+      finish_here(c[j].re);
+      finish_here(c[j].im);
     }
   }
 }
@@ -105,8 +113,8 @@ LATKE_INLINE Matrix<T, Rows, N> multiply(const Matrix<T, Rows, N>& a, const Matr
   for (int i = 0; i < Rows; ++i) {
     ColourVector<T, N> line;
     LATKE_UNROLL
-    for (int k = 0; k < N; ++k) line[k] = Which == Adjoint::left ? a(k, i) : a(i, k);
-    detail::multiply_row<Which, false>(c.rows[i], line, b);
+    for (int k = 0; k < N; ++k) line[k] = Which == Adjoint::left ? conj(a(k, i)) : a(i, k);
+    detail::multiply_row<Which == Adjoint::right, false>(c.rows[i], line, b);
   }
   return c;
 }

@@ -164,12 +164,26 @@ LATKE_INLINE T fma(const T& a, const T& b, const T& c) {
 #endif
 }
 
-/// Makes the compiler finish `value` here. Left alone it regroups long integer sums and spills.
+/// Makes the compiler finish a pack here, in a register. Left alone it follows one chain of
+/// dependent operations after the other, which stalls the CPU, or it regroups sums and spills.
 template <class T>
 LATKE_INLINE void finish_here([[maybe_unused]] T& value) {
-#if !LATKE_GPU && defined(__AVX2__)
-  if constexpr (sizeof(T) == 32) asm("" : "+x"(value));
+#if !LATKE_GPU && defined(__AVX512F__)
+  if constexpr (sizeof(T) >= 32) asm volatile("" : "+v"(value));
+#elif !LATKE_GPU && defined(__AVX2__)
+  if constexpr (sizeof(T) == 32) asm volatile("" : "+x"(value));
 #endif
+}
+
+/// Lanes from `First` on, of `low` followed by `high`.
+template <int First, class T>
+LATKE_INLINE T lanes_from(T low, T high) {
+  finish_here(low);  // or the lanes are read from memory one by one
+  finish_here(high);
+  return [&]<int... Lane>(std::integer_sequence<int, Lane...>) {
+    return T{(First + Lane < width_of<T> ? low : high)[(First + Lane) % width_of<T>]...};
+  }
+  (std::make_integer_sequence<int, width_of<T>>());
 }
 
 template <class T>

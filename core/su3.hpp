@@ -52,7 +52,7 @@ LATKE_INLINE Link<T, 2> gram_schmidt(Link<T, 2> u, const InverseRoot& inverse_ro
       const Complex<T> overlap = inner_product(u.rows[0], u.rows[1]);
       LATKE_UNROLL
       for (int j = 0; j < 3; ++j) {
-        u(1, j) = multiply_add<Adjoint::none, -1>(overlap, u(0, j), u(1, j));
+        u(1, j) = multiply_add(-overlap, u(0, j), u(1, j));
       }
     }
     const T factor = inverse_root(inner_product(u.rows[i], u.rows[i]).re);

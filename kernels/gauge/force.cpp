@@ -38,7 +38,8 @@ struct ForceKernel {
     const Link<T, Rows>& link = cursor.link({}, mu, spare);
     Algebra<T> result{};
     if (keep != 0) result = (keep - T{}) * load_components<Algebra<T>, T>(momentum);
-    result = fma(factor - T{}, traceless_antihermitian(full_matrix(link) * sum), result);
+    result = fma(factor - T{}, traceless_antihermitian(times<false>(Factor<T, Rows>(link), sum)),
+                 result);
     if (store) store_components<T>(momentum, result);
     if (new_links.data == nullptr) return;
     Link<T, Rows> moved = rotate((drift - T{}) * result, link);

@@ -68,9 +68,9 @@ struct CloverTerm : TermShape<3, 4, 128, 2> {
       const Walker<Cursor> here = in_plane(cursor, plane);
       Matrix<T> leaves = full_matrix(here.template product<mu, nu, -mu, -nu>());
       const T plaquette = trace(leaves).re;
-      detail::add_to(leaves, here.template product<nu, -mu, -nu, mu>());
-      detail::add_to(leaves, here.template product<-mu, -nu, mu, nu>());
-      detail::add_to(leaves, here.template product<-nu, mu, nu, -mu>());
+      here.template add_product<nu, -mu, -nu, mu>(leaves);
+      here.template add_product<-mu, -nu, mu, nu>(leaves);
+      here.template add_product<-nu, mu, nu, -mu>(leaves);
       const Algebra<T> strength = traceless_antihermitian(leaves);
       add_sites(sums[2], inner_product(strength, strength), cursor.sites());
       if (plane < 3) {

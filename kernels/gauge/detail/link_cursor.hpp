@@ -123,17 +123,39 @@ class LinkCursor {
     const int slot = slot_ + offset.slots;
     if constexpr (on_gpu) {
       spare = load_components<Value, T>(field_.address(slot, direction));
-    } else if (offset.x == 0) {
-      const auto* stored = reinterpret_cast<const Value*>(field_.address(slot, direction));
-      prefetch(stored + 4, sizeof(Value));  // the same link of the next pack
-      return *stored;
     } else {
-      shift(spare, slot - x_[0], wrap(x_[0] + offset.x, field_.period[0]), direction);
+      const Value* stored = pack_link(slot, direction);
+      prefetch(stored + (offset.x > 0 ? 8 : 4), sizeof(Value));  // the same link, further along x
+      if (offset.x == 0) return *stored;
+      const int last = field_.period[0] - width_of<T>;
+      if (offset.x == 1 && x_[0] <= last) {
+        shift_whole<1>(spare, *stored,
+                       x_[0] < last ? stored[4] : *pack_link(slot - last, direction));
+      } else if (offset.x == -1 && (x_[0] > 0 || last % width_of<T> == 0)) {
+        shift_whole<width_of<T> - 1>(
+            spare, x_[0] > 0 ? stored[-4] : *pack_link(slot + last, direction), *stored);
+      } else {
+        shift(spare, slot - x_[0], wrap(x_[0] + offset.x, field_.period[0]), direction);
+      }
     }
     return spare;
   }
 
  private:
+  /// On a CPU, for the first slot of a pack.
+  LATKE_INLINE const Value* pack_link(int slot, int direction) const {
+    return reinterpret_cast<const Value*>(field_.data + Index{slot} * field_.reals) + direction;
+  }
+
+  template <int First>
+  LATKE_STEP static void shift_whole(Value& to, const Value& low, const Value& high) {
+    LATKE_UNROLL
+    for (int i = 0; i < count_of<Value, T>; ++i) {
+      reinterpret_cast<T*>(&to)[i] = lanes_from<First>(reinterpret_cast<const T*>(&low)[i],
+                                                       reinterpret_cast<const T*>(&high)[i]);
+    }
+  }
+
   /// The lanes come from stretches of the row, each of which ends with its block or with the row.
   /// Each stretch is read as an unaligned pack and blended in. Mostly there are two.
   LATKE_STEP void shift(Value& to, int row, int x, int direction) const {

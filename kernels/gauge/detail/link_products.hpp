@@ -35,42 +35,80 @@ class Factor {
     }
   }
 
-  LATKE_INLINE const Complex<T>& operator()(int row, int column) const {
-    return row < Rows ? link_(row, column) : third_[column];
-  }
+  LATKE_INLINE const ColourVector<T>& row(int i) const { return i < Rows ? link_.rows[i] : third_; }
+  LATKE_INLINE const Complex<T>& operator()(int i, int j) const { return row(i)[j]; }
 
  private:
   const Link<T, Rows>& link_;
   ColourVector<T> third_;
 };
 
-template <bool Backward>
-inline constexpr Adjoint crossing = Backward ? Adjoint::right : Adjoint::none;
+/// The product of one step backwards, whose rows are made as they are used.
+template <class T, int Rows>
+struct Reversed {
+  const Link<T, Rows>& link;
+
+  LATKE_INLINE ColourVector<T> row(int i) const { return adjoint(full_matrix(link)).rows[i]; }
+};
+
+template <class Product>
+inline constexpr int rows_in = 3;
+template <class T, int Rows>
+inline constexpr int rows_in<Link<T, Rows>> = Rows;
+template <class T, int Rows>
+inline constexpr int rows_in<Reversed<T, Rows>> = Rows;
+
+template <class T>
+LATKE_INLINE Matrix<T> empty_sum() {
+  T zero{};
+  finish_here(zero);  // or it calls memset
+  return make_matrix<T, 3, 3>([&](int, int) { return Complex<T>{zero, zero}; });
+}
 
 /// `product` times the link, or times its adjoint.
-template <bool Backward, class T, int ProductRows, int Rows>
-LATKE_STEP Link<T, ProductRows> times(const Link<T, ProductRows>& product,
-                                      const Link<T, Rows>& link) {
+template <bool Backward, class Product, class T, int Rows>
+LATKE_STEP Link<T, rows_in<Product>> times(const Product& product, const Link<T, Rows>& link) {
   const Factor<T, Rows> factor(link);
-  Link<T, ProductRows> longer;
+  Link<T, rows_in<Product>> longer;
   LATKE_UNROLL
-  for (int i = 0; i < ProductRows; ++i) {
+  for (int i = 0; i < rows_in<Product>; ++i) {
     ColourVector<T> row;
-    multiply_row<crossing<Backward>, false>(row, product.rows[i], factor);
+    multiply_row<Backward, false>(row, product.row(i), factor);
     longer.rows[i] = row;
     settle(longer);
   }
   return longer;
 }
 
-/// Adds `product` times the link, or times its adjoint, to `sum`.
+/// Adds that to `sum`, with its third row.
 template <bool Backward, class T, int Rows>
-LATKE_STEP void add_times(Matrix<T>& sum, const Matrix<T>& product, const Link<T, Rows>& link) {
+LATKE_STEP void add_path(Matrix<T>& sum, const Link<T, Rows>& product, const Link<T, Rows>& link) {
+  const Factor<T, Rows> factor(link);
+  Link<T, Rows> longer;
+  LATKE_UNROLL
+  for (int i = 0; i < Rows; ++i) {
+    multiply_row<Backward, false>(longer.rows[i], product.rows[i], factor);
+    LATKE_UNROLL
+    for (int j = 0; j < 3; ++j) sum(i, j) = sum(i, j) + longer(i, j);
+    settle(sum);
+  }
+  if constexpr (Rows == 2) {
+    LATKE_UNROLL
+    for (int j = 0; j < 3; ++j) {
+      sum(2, j) = third_row(longer, j, sum(2, j));
+      settle(sum);
+    }
+  }
+}
+
+/// The same for a sum of products, which is not in SU(3).
+template <bool Backward, class T, int Rows>
+LATKE_STEP void add_times(Matrix<T>& sum, const Matrix<T>& products, const Link<T, Rows>& link) {
   const Factor<T, Rows> factor(link);
   LATKE_UNROLL
   for (int i = 0; i < 3; ++i) {
     ColourVector<T> row = sum.rows[i];
-    multiply_row<crossing<Backward>, true>(row, product.rows[i], factor);
+    multiply_row<Backward, true>(row, products.rows[i], factor);
     sum.rows[i] = row;
     settle(sum);
   }
@@ -79,17 +117,6 @@ LATKE_STEP void add_times(Matrix<T>& sum, const Matrix<T>& product, const Link<T
 template <class T, int Rows>
 LATKE_STEP Link<T, Rows> reversed(const Link<T, Rows>& link) {
   return top_rows<Rows>(adjoint(full_matrix(link)));
-}
-
-/// sum += product, with its third row.
-template <class T, int Rows>
-LATKE_STEP void add_to(Matrix<T>& __restrict__ sum, const Link<T, Rows>& __restrict__ product) {
-  LATKE_UNROLL
-  for (int j = 0; j < 3; ++j) {
-    LATKE_UNROLL
-    for (int i = 0; i < Rows; ++i) sum(i, j) = sum(i, j) + product(i, j);
-    if constexpr (Rows == 2) sum(2, j) = third_row(product, j, sum(2, j));
-  }
 }
 
 /// sum += weight product, with its third row.

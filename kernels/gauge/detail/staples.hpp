@@ -34,10 +34,10 @@ struct PlaquetteStaples {
 
   template <class Cursor>
   LATKE_INLINE auto operator()(const Cursor& cursor, int mu) const {
-    Matrix<typename Cursor::T> sum{};
+    auto sum = empty_sum<typename Cursor::T>();
     for_each_plane<on_gpu && Cursor::rows == 2>(cursor, mu, [&](const Walker<Cursor>& head) {
-      add_to(sum, head.template product<along_nu, -along_mu, -along_nu>());
-      add_to(sum, head.template product<-along_nu, -along_mu, along_nu>());
+      head.template add_product<along_nu, -along_mu, -along_nu>(sum);
+      head.template add_product<-along_nu, -along_mu, along_nu>(sum);
     });
     return sum;
   }
@@ -77,12 +77,12 @@ struct ImprovedStaples {
     typename Cursor::Value spare;
     const auto& first = head.template start<Side>(spare);
     const auto to_corner = aside.template extend<-mu>(first);
-    add_to(sum, corner.template extend<-mu, -Side, mu>(to_corner));
+    corner.template add_extended<-mu, -Side, mu>(sum, to_corner);
     forget_loads();
     Matrix<T> open = (plaquette - T{}) * full_matrix(to_corner);
-    add_to(open, aside.template extend<Side, -mu, -Side>(first));
+    aside.template add_extended<Side, -mu, -Side>(open, first);
     forget_loads();
-    add_to(open, head.template product<mu, Side, -mu, -mu>());
+    head.template add_product<mu, Side, -mu, -mu>(open);
     forget_loads();
     if constexpr (Parallelograms) add_parallelograms<Side>(open, head);
     add_times<(Side > 0)>(sum, open, corner.template link<-Side>(spare));
@@ -91,7 +91,7 @@ struct ImprovedStaples {
 
   template <class Cursor>
   LATKE_INLINE auto operator()(const Cursor& cursor, int mu) const {
-    Matrix<typename Cursor::T> sum{};
+    auto sum = empty_sum<typename Cursor::T>();
     for_each_plane<false>(cursor, mu, [&](const Walker<Cursor>& head) {
       add_side<along_nu>(sum, head);
       add_side<-along_nu>(sum, head);

@@ -42,14 +42,14 @@ struct Walker {
   template <int Step>
   LATKE_INLINE decltype(auto) start(Value& spare) const {
     if constexpr (Step < 0) {
-      return reversed(link<Step>(spare));
+      return Reversed<typename Cursor::T, Cursor::rows>{link<Step>(spare)};
     } else {
       return link<Step>(spare);
     }
   }
 
-  template <int Step, int... Rest>
-  LATKE_INLINE Value extend(const Value& product) const {
+  template <int Step, int... Rest, class Product>
+  LATKE_INLINE Value extend(const Product& product) const {
     Value spare;
     if constexpr (sizeof...(Rest) == 0) {
       return times<(Step < 0)>(product, link<Step>(spare));
@@ -62,6 +62,23 @@ struct Walker {
   LATKE_INLINE Value product() const {
     Value spare;
     return after<Step>().template extend<Rest...>(start<Step>(spare));
+  }
+
+  template <int Step, int... Rest, class Sum, class Product>
+  LATKE_INLINE void add_extended(Sum& sum, const Product& product) const {
+    Value spare;
+    if constexpr (sizeof...(Rest) == 0) {
+      add_path<(Step < 0)>(sum, product, link<Step>(spare));
+    } else {
+      after<Step>().template add_extended<Rest...>(sum,
+                                                   times<(Step < 0)>(product, link<Step>(spare)));
+    }
+  }
+
+  template <int Step, int... Rest, class Sum>
+  LATKE_INLINE void add_product(Sum& sum) const {
+    Value spare;
+    after<Step>().template add_extended<Rest...>(sum, start<Step>(spare));
   }
 };
 
