@@ -15,4 +15,16 @@ Layout::Layout(const Coordinates& local_extent, const Coordinates& ghost_depth, 
   }
 }
 
+Layout Layout::with_rows_joined(int end) const {
+  Layout joined = *this;
+  for (int axis = 1; axis < end; ++axis) {
+    if (stride[axis] != joined.extent[0] || stride[axis] * extent[axis] > 1 << 30) break;
+    joined.extent[0] *= extent[axis];
+    joined.row_packs *= extent[axis];
+    joined.period[0] = joined.extent[0];
+    joined.period[axis] = joined.extent[axis] = 1;
+  }
+  return joined;
+}
+
 }  // namespace latke

@@ -48,6 +48,9 @@ struct Layout {
   /// Whether a site's slot is its number.
   LATKE_INLINE bool gapless() const { return dense && (on_gpu || extent[0] == row_packs * width); }
 
+  /// The same slots, with as many of the axes before `end` joined to x as have no gaps.
+  Layout with_rows_joined(int end) const;
+
   Index slots() const { return stride.back() * period.back(); }
 
   /// `x` is local, and each entry is in [0, period).

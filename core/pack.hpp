@@ -119,14 +119,12 @@ LATKE_INLINE bool any(const Mask& mask) {
   return found;
 }
 
-/// Whether a or b is NaN.
-template <class T>
-LATKE_INLINE auto unordered(const T& a, const T& b) {
+template <class Mask>
+LATKE_INLINE bool all(const Mask& mask) {
 #if !LATKE_GPU && defined(__AVX__)
-  if constexpr (sizeof(T) == 32)
-    return std::bit_cast<decltype(a < b)>(_mm256_cmp_pd(a, b, _CMP_UNORD_Q));
+  if constexpr (sizeof(Mask) == 32) return _mm256_movemask_ps(std::bit_cast<__m256>(mask)) == 0xff;
 #endif
-  return (a != a) | (b != b);  // NOLINT(misc-redundant-expression)
+  return !any(mask == 0);
 }
 
 /// c + a b, or c - a b if `Sign` is negative. It rounds once wherever the hardware can.
@@ -171,7 +169,7 @@ LATKE_INLINE void finish_here([[maybe_unused]] T& value) {
 #if !LATKE_GPU && defined(__AVX512F__)
   if constexpr (sizeof(T) >= 32) asm volatile("" : "+v"(value));
 #elif !LATKE_GPU && defined(__AVX2__)
-  if constexpr (sizeof(T) == 32) asm volatile("" : "+x"(value));
+  if constexpr (sizeof(T) == 32) asm("" : "+x"(value));
 #endif
 }
 

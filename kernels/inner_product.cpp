@@ -9,9 +9,9 @@ namespace {
 
 using detail::Accumulator;
 
-/// With `Word` 2, reals are read in pairs. `Outputs` is 2 for the complex product. `Narrow` is for
-/// gapless sites of one word.
-template <class Real, int Word, std::size_t Outputs, bool Norm, bool Narrow>
+/// With `Word` 2, reals are read in pairs. `Outputs` is 2 for the complex product. On a GPU,
+/// `Batched` is for gapless sites of one word.
+template <class Real, int Word, std::size_t Outputs, bool Norm, bool Batched>
 struct SumProducts {
   using T = Pack<double>;
 
@@ -51,38 +51,78 @@ struct SumProducts {
     b += Words * step;
   }
 
-  /// One site leaves too few loads in flight, so several are added at once. Returns the rest.
-  LATKE_INLINE detail::Items add_batches(detail::Items packs,
-                                         std::array<Accumulator, Outputs>& sums) const {
-    constexpr int halves = pack_width<Real> / width_of<T>;
-    constexpr int batch = (Norm ? 8 : 4) / halves;
-    // A CPU takes them from several streams.
-    const Index rounds = (packs.end - packs.first) / (batch * packs.step);
-    const Index apart = on_gpu ? packs.step : rounds;
-    for (Index round = 0; round < rounds; ++round) {
-      const Index first = packs.first + round * (on_gpu ? batch * packs.step : 1);
-      std::array<std::array<T, batch * halves>, 2> terms;
+  // One pack leaves too few loads in flight, so several are added at once.
+  static constexpr int halves = pack_width<Real> / width_of<T>;
+  static constexpr int batch = (Norm ? 8 : 4) / halves;
+  using Starts = std::array<const Real*, batch>;
+
+  /// The packs `offset` reals after each start, of which `sites` lanes count.
+  LATKE_INLINE static void add_batch(std::array<Accumulator, Outputs>& sums, const Starts& a,
+                                     const Starts& b, Index offset, int reals, int sites) {
+    std::array<Complex<T>, batch * halves> products{};
+    for (int c = 0; c < reals; c += Word) {
       LATKE_UNROLL
       for (int n = 0; n < batch * halves; ++n) {
-        const Index at =
-            (first + n / halves * apart) * Word * pack_width<Real> + n % halves * width_of<T>;
-        Complex<T> sum{};
-        add(sum, load(left.data + at), load((Norm ? left.data : right.data) + at));
-        terms[0][n] = sum.re;
-        terms[1][n] = sum.im;
+        const Index at = offset + c * pack_width<Real> + n % halves * width_of<T>;
+        add(products[n], load(a[n / halves] + at), load((Norm ? a : b)[n / halves] + at));
       }
-      LATKE_UNROLL
-      for (std::size_t k = 0; k < Outputs; ++k) sums[k].add(Operation::sum, terms[k]);
     }
-    packs.first += rounds * batch * packs.step;
+    LATKE_UNROLL
+    for (std::size_t k = 0; k < Outputs; ++k) {
+      std::array<T, batch * halves> terms;
+      LATKE_UNROLL
+      for (int n = 0; n < batch * halves; ++n) terms[n] = k == 0 ? products[n].re : products[n].im;
+      if (sites < pack_width<Real>) [[unlikely]] {
+        LATKE_UNROLL
+        for (int n = 0; n < batch * halves; ++n)
+          terms[n] = detail::keep_lanes(terms[n], sites - n % halves * width_of<T>, Operation::sum);
+      }
+      sums[k].add(Operation::sum, terms);
+    }
+  }
+
+  /// Returns the rest.
+  LATKE_INLINE detail::Items add_batches(detail::Items packs,
+                                         std::array<Accumulator, Outputs>& sums) const {
+    Starts a;
+    Starts b;
+    if constexpr (on_gpu) {
+      for (; packs.first + (batch - 1) * packs.step < packs.end; packs.first += batch * packs.step) {
+        LATKE_UNROLL
+        for (int n = 0; n < batch; ++n) {
+          a[n] = left.data + (packs.first + n * packs.step) * Word;
+          b[n] = right.data + (packs.first + n * packs.step) * Word;
+        }
+        add_batch(sums, a, b, 0, Word, 1);
+      }
+    } else {
+      // Streams that are whole rows apart reach a ragged pack together.
+      const Index row = left.layout.gapless() && right.layout.gapless() ? 1 : left.layout.row_packs;
+      const Index apart = row * detail::stream_distance((packs.end - packs.first) / row, batch);
+      for (Index pack = packs.first; pack < packs.first + apart;) {
+        for (int n = 0; n < batch; ++n) {
+          a[n] = left.at_pack(pack + n * apart);
+          b[n] = right.at_pack(pack + n * apart);
+        }
+        const bool joined = row == 1 && left.layout.row_packs > 1;
+        const Index run = std::min(packs.first + apart - pack, joined ? apart : row - pack % row);
+        const int last_sites = left.layout.pack_sites(pack + run - 1);
+        for (Index i = 0; i < run; ++i) {
+          add_batch(sums, a, b, i * left.reals * pack_width<Real>, left.reals,
+                    i + 1 < run ? pack_width<Real> : last_sites);
+        }
+        pack += run;
+      }
+      packs.first += batch * apart;
+    }
     return packs;
   }
 
   LATKE_FLATTEN void operator()(int /*group*/, detail::Items packs,
                                 std::array<Accumulator, Outputs>& sums) const {
-    if constexpr (Narrow) packs = add_batches(packs, sums);
+    if constexpr (Batched) packs = add_batches(packs, sums);
     constexpr int together = on_gpu && Norm ? 6 : 3;
-    packs.for_each([&](Index pack) {
+    for (Index pack = packs.first; pack < packs.end; pack += packs.step) {
       const int sites = left.layout.pack_sites(pack);
       for (int lane = 0; lane < sites; lane += width_of<T>) {
         const Real* a = left.at_pack(pack) + lane;
@@ -94,7 +134,7 @@ struct SumProducts {
         detail::add_sites(sums[0], sum.re, sites - lane);
         if constexpr (Outputs == 2) detail::add_sites(sums[1], sum.im, sites - lane);
       }
-    });
+    }
   }
 };
 
@@ -112,7 +152,7 @@ Complex<double> sum_products(const AnyField& left, const AnyField& right) {
     if (narrow) {
       launch(SumProducts<Real, Word, Outputs, Norm, true>{left.read<Real>(), right.read<Real>()});
     } else {
-      launch(SumProducts<Real, Word, Outputs, Norm, false>{left.read<Real>(), right.read<Real>()});
+      launch(SumProducts<Real, Word, Outputs, Norm, !on_gpu>{left.read<Real>(), right.read<Real>()});
     }
   });
   const std::array<double, 2> sums = reducer.sums<2>();

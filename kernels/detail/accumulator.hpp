@@ -31,15 +31,30 @@ class Accumulator {
       : state_(broadcast<T>(operation == Operation::sum ? scale_of(0) : neutral(Operation::max))),
         digits_{} {}
 
+  /// At least the square of each term, and NaN only if one of them is. For a CPU this is the
+  /// cheapest way to see that there is nothing special about them.
+  template <std::size_t N>
+  LATKE_INLINE static T bound_of(const std::array<T, N>& terms) {
+    std::array<T, 2> sums{broadcast<T>(0x1p-1000), terms[0] * terms[0]};
+    LATKE_UNROLL
+    for (std::size_t i = 1; i < N; ++i) sums[(i + 1) % 2] = fma(terms[i], terms[i], sums[(i + 1) % 2]);
+    return sums[0] + sums[1];
+  }
+
+  template <std::size_t N>
+  LATKE_INLINE void add(Operation operation, const std::array<T, N>& terms, const T& bound) {
+    if (operation == Operation::sum) {
+      add_to_sum(terms, bound);
+    } else if (operation == Operation::max) {
+      add_to_maximum<1>(terms, bound);
+    } else {
+      add_to_maximum<-1>(terms, bound);
+    }
+  }
+
   template <std::size_t N>
   LATKE_INLINE void add(Operation operation, const std::array<T, N>& terms) {
-    if (operation == Operation::sum) {
-      add_to_sum(terms);
-    } else if (operation == Operation::max) {
-      add_to_maximum<1>(terms);
-    } else {
-      add_to_maximum<-1>(terms);
-    }
+    add(operation, terms, bound_of(terms));
   }
 
   LATKE_INLINE Tally tally(Operation operation, int lane) const {
@@ -82,21 +97,23 @@ class Accumulator {
   }
 
   template <int Sign, std::size_t N>
-  LATKE_INLINE void add_to_maximum(const std::array<T, N>& terms) {
+  LATKE_INLINE void add_to_maximum(const std::array<T, N>& terms, [[maybe_unused]] const T& bound) {
     T best = terms[0];
-    auto has_nan = unordered(terms[0], terms[N - 1]);
     LATKE_UNROLL
     for (std::size_t i = 1; i < N; ++i) {
       best = (Sign > 0 ? terms[i] > best : terms[i] < best) ? terms[i] : best;
-      if (i % 2 == 0) has_nan = has_nan | unordered(terms[i - 1], terms[i]);
     }
     if (Sign < 0) best = -best;
     // A NaN in the state stays, because it compares as false.
     best = best > state_ ? best : state_;
 #if LATKE_GPU
-    state_ = has_nan ? broadcast<T>(std::numeric_limits<double>::quiet_NaN()) : best;
+    bool has_nan = false;
+    LATKE_UNROLL
+    for (std::size_t i = 0; i < N; ++i) has_nan |= terms[i] != terms[i];
+    state_ = has_nan ? std::numeric_limits<double>::quiet_NaN() : best;
 #else
-    state_ = bits_as<T>(bits_as<Bits>(best) | bits_as<Bits>(has_nan));
+    // NOLINTNEXTLINE(misc-redundant-expression)
+    state_ = bits_as<T>(bits_as<Bits>(best) | bits_as<Bits>(bound != bound));
 #endif
   }
 
@@ -150,11 +167,16 @@ class Accumulator {
   }
 
   template <std::size_t N>
-  LATKE_INLINE void add_to_sum(std::array<T, N> terms) {
-    const T largest = largest_exponent(terms);
-    if (any((largest * state_ < broadcast<T>(0x1p39)) == 0)) [[unlikely]] {
-      make_room(largest);
-      if (any(state_ == T{})) take_not_finite(terms);
+  LATKE_INLINE void add_to_sum(std::array<T, N> terms, const T& bound) {
+    const auto reaches = [](const T& value, double limit) {
+      return !all(value < broadcast<T>(limit));
+    };
+    if (on_gpu || N <= 2 || __builtin_expect(reaches(bound * state_ * state_, 0x1p78), 0)) {
+      const T largest = largest_exponent(terms);
+      if (reaches(largest * state_, 0x1p39)) [[unlikely]] {
+        make_room(largest);
+        if (any(state_ == T{})) take_not_finite(terms);
+      }
     }
     // Adding 1.5 2^52 units rounds to a whole number of them and leaves it in the low bits.
     constexpr std::array<double, 3> rounders{0x1.8p52, 0x1.8p12, 0x1.8p-28};

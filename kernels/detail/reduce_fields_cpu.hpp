@@ -22,6 +22,7 @@ inline int reduction_group_size(const Layout& layout, int reals, int axis) {
 template <class Real>
 class ReduceRows {
   static constexpr int streams = 8;
+  static constexpr int long_row = 64 * streams;  ///< in packs
   static constexpr int width = pack_width<double>;
   static constexpr int halves = pack_width<Real> / width;
 
@@ -61,9 +62,8 @@ class ReduceRows {
     while (next < end) {
       const Index row = next / packs;
       const auto skipped = static_cast<int>(next % packs);
-      // An odd distance spreads the streams in the cache.
-      const Index whole_rows = skipped == 0 ? (end - next) / packs : 0;
-      const Index apart = std::max<Index>(0, (whole_rows / streams - 1) | 1);
+      const bool by_rows = skipped == 0 && (across_x_ || packs < long_row);
+      const Index apart = by_rows ? stream_distance((end - next) / packs, streams) : 0;
       for (Index n = 0; n < apart; ++n) {
         std::array<const Real*, streams> starts;
         for (int i = 0; i < streams; ++i) starts[i] = pack_at(slice, row + n + i * apart, first);
@@ -89,8 +89,12 @@ class ReduceRows {
 
   /// Adds `packs` packs from each start, the first of which is pack `first` of its row.
   template <std::size_t N>
-  LATKE_INLINE void add_along(Accumulator* columns, const std::array<const Real*, N>& starts,
+  LATKE_FLATTEN void add_along(Accumulator* columns, const std::array<const Real*, N>& from,
                               int first, int packs) const {
+    const Operation operation = operation_;
+    std::array<const Real*, N> starts;
+    LATKE_UNROLL
+    for (std::size_t i = 0; i < N; ++i) starts[i] = from[i];
     const int count = field_.reals * halves;
     for (Index pack = 0; pack < packs; ++pack, columns += across_x_ ? count : 0) {
       const auto sites =
@@ -100,13 +104,13 @@ class ReduceRows {
         LATKE_UNROLL
         for (std::size_t i = 0; i < N; ++i)
           terms[i] = load_widened(starts[i] + (pack * count + column) * width);
-        if (sites < pack_width<Real>) {
+        if (sites < pack_width<Real>) [[unlikely]] {
           LATKE_UNROLL
           for (std::size_t i = 0; i < N; ++i) {
-            terms[i] = keep_lanes(terms[i], sites - column % halves * width, operation_);
+            terms[i] = keep_lanes(terms[i], sites - column % halves * width, operation);
           }
         }
-        columns[column].add(operation_, terms);
+        columns[column].add(operation, terms);
       }
     }
   }
@@ -115,7 +119,7 @@ class ReduceRows {
   void add_one_row(Accumulator* columns, Index slice, Index row, int first, int packs) const {
     const Real* start = pack_at(slice, row, first);
     const Index pack_reals = Index{field_.reals} * pack_width<Real>;
-    const int each = across_x_ ? 0 : (packs - 1) / streams;
+    const int each = across_x_ ? 0 : static_cast<int>(stream_distance(packs - 1, streams));
     std::array<const Real*, streams> starts;
     for (int i = 0; i < streams; ++i) starts[i] = start + i * each * pack_reals;
     add_along(columns, starts, first, each);
@@ -155,8 +159,9 @@ class ReduceRows {
 
 /// Totals from `first` on are [slice][component].
 template <class Real>
-void reduce_field(Reducer& reducer, const FieldData<const Real>& field, int axis,
-                  Operation operation, Index first) {
+void reduce_field(Reducer& reducer, FieldData<const Real> field, int axis, Operation operation,
+                  Index first) {
+  field.layout = field.layout.with_rows_joined(axis);
   ReduceRows<Real>(field, axis, operation).launch(reducer, first);
 }
 

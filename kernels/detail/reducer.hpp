@@ -12,14 +12,13 @@ struct Items {
   Index first;
   Index end;
   Index step;
-
-  /// In no particular order. A CPU alternates between two streams, which read faster than one.
-  template <class Body>
-  LATKE_INLINE void for_each(const Body& body) const {
-    const Index half = (end - first + 1) / 2;
-    for (Index i = 0; i < end - first; i += step) body(first + (on_gpu ? i : i / 2 + i % 2 * half));
-  }
 };
+
+/// A CPU reads several streams faster than one. This is how far apart they are in `count` units of
+/// memory. An odd distance spreads them in the cache.
+LATKE_INLINE Index stream_distance(Index count, int streams) {
+  return std::max<Index>(0, (count / streams - 1) | 1);
+}
 
 /// The points of a box as [outer][slice][inner].
 struct Slices {

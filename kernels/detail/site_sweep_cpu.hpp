@@ -81,26 +81,29 @@ class SiteSweep {
   }
 
   LATKE_INLINE void flush(const Batch& batch, std::array<Accumulator, n>& accumulators) const {
-    const auto add = [&](std::size_t k) {
+    const auto terms_of = [&](std::size_t k) {
       std::array<Pack<double>, batch_packs> terms;
       LATKE_UNROLL
       for (int i = 0; i < batch_packs; ++i)
         terms[i] = load_widened(&batch.outputs[k][i * pack_width<double>]);
-      accumulators[k].add(visitor_.operations[k], terms);
+      return terms;
     };
     if constexpr (n <= 4) {
-      // Sums come last, because they need the registers that the terms are in.
+      // Outputs of the same value share a bound. Sums come last, because they need the registers
+      // that the terms are in.
+      std::array<Pack<double>, n> bounds;
       LATKE_UNROLL
-      for (std::size_t k = 0; k != n; ++k) {
-        if (visitor_.operations[k] != Operation::sum) add(k);
-      }
+      for (std::size_t k = 0; k != n; ++k) bounds[k] = Accumulator::bound_of(terms_of(k));
       LATKE_UNROLL
-      for (std::size_t k = 0; k != n; ++k) {
-        if (visitor_.operations[k] == Operation::sum) add(k);
+      for (std::size_t turn = 0; turn != 2 * n; ++turn) {
+        const std::size_t k = turn < n ? turn : turn - n;
+        const Operation operation = visitor_.operations[k];
+        if ((operation == Operation::sum) == (turn >= n))
+          accumulators[k].add(operation, terms_of(k), bounds[k]);
       }
     } else {
       LATKE_NO_UNROLL
-      for (std::size_t k = 0; k != n; ++k) add(k);
+      for (std::size_t k = 0; k != n; ++k) accumulators[k].add(visitor_.operations[k], terms_of(k));
     }
   }
 
