@@ -32,6 +32,13 @@
 #define LATKE_INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
+// Sets an -f option for the next function.
+#if defined(__clang__)
+#define LATKE_GCC_OPTION(option)
+#else
+#define LATKE_GCC_OPTION(option) __attribute__((optimize(option, "fp-contract=off")))
+#endif
+
 namespace latke {
 
 inline constexpr bool on_gpu = LATKE_GPU != 0;

@@ -92,13 +92,21 @@ LATKE_INLINE void set_lane(T& pack, [[maybe_unused]] int lane, ScalarOf<T> value
   }
 }
 
+template <class T, class Lane, int... Number>
+LATKE_INLINE T make_pack(const Lane& lane, std::integer_sequence<int, Number...> /*lanes*/) {
+  return T{lane(Number)...};
+}
+
+/// The pack of lane(0), lane(1) and so on.
+template <class T, class Lane>
+LATKE_INLINE T make_pack(const Lane& lane) {
+  return make_pack<T>(lane, std::make_integer_sequence<int, width_of<T>>());
+}
+
 /// 0, 1, 2 and so on, for comparisons that give lane masks.
 template <class T>
 LATKE_INLINE T lane_numbers() {
-  T numbers{};
-  LATKE_UNROLL
-  for (int lane = 0; lane < width_of<T>; ++lane) set_lane(numbers, lane, ScalarOf<T>(lane));
-  return numbers;
+  return make_pack<T>([](int lane) { return static_cast<ScalarOf<T>>(lane); });
 }
 
 /// Whether a comparison holds in any lane.
@@ -178,10 +186,9 @@ template <int First, class T>
 LATKE_INLINE T lanes_from(T low, T high) {
   finish_here(low);  // or the lanes are read from memory one by one
   finish_here(high);
-  return [&]<int... Lane>(std::integer_sequence<int, Lane...>) {
-    return T{(First + Lane < width_of<T> ? low : high)[(First + Lane) % width_of<T>]...};
-  }
-  (std::make_integer_sequence<int, width_of<T>>());
+  return make_pack<T>([&](int lane) {
+    return lane_of(First + lane < width_of<T> ? low : high, (First + lane) % width_of<T>);
+  });
 }
 
 template <class T>

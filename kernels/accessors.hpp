@@ -45,11 +45,18 @@ namespace detail {
 
 /// The site being visited: lane `lane` of a step of sites along x that starts at `x`.
 struct Cursor {
+  /// What a CPU's sweep promises, so that neighbouring lanes read neighbouring addresses and the
+  /// compiler can vectorise them. Once inlined it is a constant.
+  enum Promise {
+    nothing,
+    no_wrapping,  ///< of any neighbour around x
+    whole_packs   ///< neighbours wrap around x by whole packs, if at all
+  };
+
   Coordinates x;
   int lane;
-  /// The step's length if no neighbour of its sites wraps around x, else 0. Once inlined it is a
-  /// constant, and the loop over lanes has constant offsets and vectorises.
-  int inner_step;
+  Promise promise;
+  int step;
 };
 
 /// Where a site of `Count` reals lies. In a CPU's vectorised loop the later lanes may lie in the
@@ -139,6 +146,8 @@ struct StencilValue<std::array<Element, N>> {
 template <class Site, int D>
 class Stencil {
   using Real = RealOf<Site>;
+  static constexpr int lanes = block_lanes<Real>;
+  static constexpr int fixed_reals = has_runtime_size<Site> ? 0 : count_of<Site, Real>;
 
  public:
   using Value = typename detail::StencilValue<Site>::Type;
@@ -149,7 +158,8 @@ class Stencil {
         reals_(field.reals),
         depth_(depth),
         lane_(cursor.lane),
-        inner_step_(cursor.inner_step),
+        promise_(cursor.promise),
+        step_(cursor.step),
         row_(0) {
     LATKE_UNROLL
     for (int axis = 0; axis < D; ++axis) {
@@ -205,7 +215,17 @@ class Stencil {
     return wrapped(x_[axis], offset, period_[axis]) * stride_[axis];
   }
 
+  LATKE_INLINE const Real* address(Index slot) const {
+    if constexpr (has_runtime_size<Site>) return data_ + slot_offset<Real>(slot, reals_);
+    return data_ + (fixed_reals == 1 ? slot : slot_offset<Real>(slot, fixed_reals));
+  }
+
   LATKE_INLINE const Real* site_address(Index row, int offset) const {
+    if (!on_gpu && promise_ == detail::Cursor::whole_packs && step_ == lanes) {
+      const int moved = lane_ + offset;
+      const Index pack = row + x_[0] + wrapped(x_[0], moved & -lanes, period_[0]);
+      return data_ + pack * (fixed_reals > 0 ? fixed_reals : reals_) + (moved & (lanes - 1));
+    }
     const int x = x_[0] + lane_;
     return address(row + x + wrapped(x, offset, period_[0]));
   }
@@ -220,24 +240,16 @@ class Stencil {
     }
   }
 
-  LATKE_INLINE const Real* address(Index slot) const {
-    constexpr int fixed = count_of<Site, Real>;
-    if constexpr (has_runtime_size<Site>) return data_ + slot_offset<Real>(slot, reals_);
-    return data_ + (fixed == 1 ? slot : slot_offset<Real>(slot, fixed));
-  }
-
-  LATKE_INLINE detail::SitePlace<Real, count_of<Site, Real>> place(Index row, int offset,
-                                                                   bool beyond) const {
-    constexpr int count = count_of<Site, Real>;
-    constexpr int lanes = block_lanes<Real>;
-    if (on_gpu || inner_step_ == 0) {
+  LATKE_INLINE detail::SitePlace<Real, fixed_reals> place(Index row, int offset,
+                                                          bool beyond) const {
+    if (on_gpu || promise_ != detail::Cursor::no_wrapping) {
       const Real* site = site_address(row, offset);
       return {site, site, true, beyond};
     }
     const Real* site = address(row + x_[0] + offset) + lane_;
-    if (count == 1 || offset == 0) return {site, site, true, beyond};
+    if (fixed_reals == 1 || offset == 0) return {site, site, true, beyond};
     const int in_block = lanes - ((x_[0] + offset) & (lanes - 1));
-    return {site, site + (in_block < inner_step_ ? (count - 1) * lanes : 0), lane_ < in_block,
+    return {site, site + (in_block < step_ ? (fixed_reals - 1) * lanes : 0), lane_ < in_block,
             beyond};
   }
 
@@ -245,7 +257,8 @@ class Stencil {
   int reals_;
   int depth_;
   int lane_;
-  int inner_step_;
+  detail::Cursor::Promise promise_;
+  int step_;
   Index row_;  ///< the slot at which the site's row starts
   std::array<int, D> x_;
   std::array<int, D> period_;

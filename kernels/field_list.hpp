@@ -59,6 +59,7 @@ struct ListAccess {
 
 template <Access Mode, class Real, int D>
 struct BoundList : ArgumentTraits<Components<Real>, D, true>, NoCommit {
+  static constexpr bool is_stencil = Mode == Access::neighbours;
   using Value = ListAccess<Mode, Real, D>;
   using Parameter = const Value&;
 

@@ -87,7 +87,8 @@ struct SumProducts {
     Starts a;
     Starts b;
     if constexpr (on_gpu) {
-      for (; packs.first + (batch - 1) * packs.step < packs.end; packs.first += batch * packs.step) {
+      for (; packs.first + (batch - 1) * packs.step < packs.end;
+           packs.first += batch * packs.step) {
         LATKE_UNROLL
         for (int n = 0; n < batch; ++n) {
           a[n] = left.data + (packs.first + n * packs.step) * Word;
@@ -152,7 +153,8 @@ Complex<double> sum_products(const AnyField& left, const AnyField& right) {
     if (narrow) {
       launch(SumProducts<Real, Word, Outputs, Norm, true>{left.read<Real>(), right.read<Real>()});
     } else {
-      launch(SumProducts<Real, Word, Outputs, Norm, !on_gpu>{left.read<Real>(), right.read<Real>()});
+      launch(
+          SumProducts<Real, Word, Outputs, Norm, !on_gpu>{left.read<Real>(), right.read<Real>()});
     }
   });
   const std::array<double, 2> sums = reducer.sums<2>();

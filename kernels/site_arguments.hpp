@@ -54,6 +54,12 @@ struct ArgumentTraits {
   static constexpr bool whole_rows =
       !has_runtime_size<Site> && sizeof(Site) == sizeof(RealOf<Site>);
   static constexpr int site_bytes = has_runtime_size<Site> ? 1024 : sizeof(Site);
+  /// A measure of the code that it takes to handle a site.
+  static constexpr int unrolled_reals = has_runtime_size<Site> ? 1 : count_of<Site, RealOf<Site>>;
+  static constexpr bool is_stencil = false;
+  /// Whether the function indexes the site's components, probably in a loop.
+  static constexpr bool is_indexed =
+      !whole_rows && !std::is_same_v<typename StencilValue<Site>::Type, Site>;
 
   /// For a CPU that is about to work on so many sites, and will go on along the row.
   LATKE_INLINE void look_ahead(const Cursor& /*at*/, int /*sites*/) const {}
@@ -61,6 +67,7 @@ struct ArgumentTraits {
 
 template <Access Mode, class Site, int D>
 struct BoundField : ArgumentTraits<Site, D, Mode == Access::neighbours> {
+  static constexpr bool is_stencil = Mode == Access::neighbours;
   static constexpr bool writes = Mode == Access::write || Mode == Access::update;
   using Real = std::conditional_t<writes, RealOf<Site>, const RealOf<Site>>;
   using Value =

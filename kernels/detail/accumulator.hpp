@@ -37,7 +37,8 @@ class Accumulator {
   LATKE_INLINE static T bound_of(const std::array<T, N>& terms) {
     std::array<T, 2> sums{broadcast<T>(0x1p-1000), terms[0] * terms[0]};
     LATKE_UNROLL
-    for (std::size_t i = 1; i < N; ++i) sums[(i + 1) % 2] = fma(terms[i], terms[i], sums[(i + 1) % 2]);
+    for (std::size_t i = 1; i < N; ++i)
+      sums[(i + 1) % 2] = fma(terms[i], terms[i], sums[(i + 1) % 2]);
     return sums[0] + sums[1];
   }
 

@@ -100,8 +100,7 @@ void run_own_gemms(const GemmBatch<Real>& batch) {
 
 template <class T>
 LATKE_INLINE T swap_pairs(const T& pack) {
-  return [&]<std::size_t... Lane>(std::index_sequence<Lane...>) { return T{pack[Lane ^ 1]...}; }
-  (std::make_index_sequence<width_of<T> >());
+  return make_pack<T>([&](int lane) { return pack[lane ^ 1]; });
 }
 
 /// Adds the products of two left and two right vectors over part of the long dimension. Lanes

@@ -90,7 +90,7 @@ class ReduceRows {
   /// Adds `packs` packs from each start, the first of which is pack `first` of its row.
   template <std::size_t N>
   LATKE_FLATTEN void add_along(Accumulator* columns, const std::array<const Real*, N>& from,
-                              int first, int packs) const {
+                               int first, int packs) const {
     const Operation operation = operation_;
     std::array<const Real*, N> starts;
     LATKE_UNROLL

@@ -1,4 +1,8 @@
 // The site loop on a CPU. An item is a piece of a row along x, walked in steps of one pack.
+//
+// The user's function is for one site, and the compiler must vectorise it. Mostly it gets a loop
+// over lanes for that. But it leaves such a loop scalar if a stencil's components are looped over
+// inside it, or if neighbours wrap around. There the lanes are written out, and it joins them.
 #pragma once
 
 #include <latke/kernels/detail/site_visitor.hpp>
@@ -8,11 +12,18 @@ namespace latke::detail {
 template <class Visitor>
 class SiteSweep {
   static constexpr std::size_t n = Visitor::outputs;
+  using Accumulators = std::array<Accumulator, n>;
   static constexpr int step = Visitor::step;
   static constexpr int dimensions = Visitor::dimensions;
   static constexpr int piece_steps = 2048 / step;
+  /// Stencils go through all planes in a band of rows, so that the last planes are in the cache.
+  static constexpr Index band_bytes = 96 << 10;
   static constexpr int batch_packs = 8;
   static constexpr int batch_sites = batch_packs * pack_width<double>;
+  static constexpr bool may_unroll =
+      (Visitor::has_indexed_stencil || (Visitor::has_stencil && Visitor::whole_rows)) &&
+      Visitor::unrolled_reals <= 128;
+  static constexpr bool always_unrolled = may_unroll && Visitor::has_indexed_stencil;
 
  public:
   using Shape = Teams<>;
@@ -34,6 +45,16 @@ class SiteSweep {
     }
     pieces_.first[0] = 0;
     pieces_.extent[0] = ceil_divide(patch_.box.extent[0], piece_steps);
+    band_ = plane_ = items();
+    Index row_bytes = 0;
+    for (const HaloNeed& need : uses.halos()) {
+      const Layout& layout = need.field->layout();
+      wraps_by_packs_ = wraps_by_packs_ && layout.period[0] % layout.width == 0;
+      row_bytes += Index{row_sites_} * need.field->reals() * need.field->format().real_bytes;
+    }
+    if (dimensions < 3 || row_bytes * pieces_.extent[1] <= band_bytes) return;
+    plane_ = Index{pieces_.extent[0]} * pieces_.extent[1];
+    band_ = pieces_.extent[0] * std::max<Index>(band_bytes / row_bytes, 8);
   }
 
   Index items() const { return pieces_.volume(); }
@@ -41,34 +62,59 @@ class SiteSweep {
   void launch(const std::string& label) const {
     const Index parts = std::min<Index>(Exec().concurrency(), items());
     for_each_index(label, parts, [sweep = *this, parts](Index part) {
-      std::array<Accumulator, n> none;
+      Accumulators none;
       sweep(0, {sweep.items() * part / parts, sweep.items() * (part + 1) / parts, 1}, none);
     });
   }
 
-#ifndef __clang__
+  void operator()(int /*group*/, const Items& items, Accumulators& accumulators) const {
+    if constexpr (always_unrolled) {
+      run_unrolled(items, accumulators);
+    } else {
+      run_loops(items, accumulators);
+    }
+  }
+
+ private:
   // Otherwise g++ fills the batch by calls to memcpy where an output is a plain copy.
-  __attribute__((optimize("no-tree-loop-distribute-patterns")))
-#endif
-  LATKE_FLATTEN void
-  operator()(int /*group*/, const Items& items, std::array<Accumulator, n>& accumulators) const {
+  LATKE_GCC_OPTION("no-tree-loop-distribute-patterns")
+  LATKE_FLATTEN void run_loops(const Items& items, Accumulators& accumulators) const {
+    run(items, accumulators);
+  }
+
+  // Otherwise g++ vectorises the function's own loops over components, with gathers.
+  LATKE_GCC_OPTION("no-tree-loop-vectorize")
+  LATKE_FLATTEN void run_unrolled(const Items& items, Accumulators& accumulators) const {
+    run(items, accumulators);
+  }
+
+  LATKE_INLINE void run(const Items& items, Accumulators& accumulators) const {
     // A local copy, which the function's stores cannot alias.
     const SiteSweep self = *this;
     Batch batch;
     int filled = 0;
-    Coordinates piece = pieces_.point<dimensions>(items.first);
-    for (Index item = items.first; item < items.end; ++item) {
-      self.visit_piece(piece, batch, filled, accumulators);
-      for (int axis = 0; axis < dimensions; ++axis) {
-        if (++piece[axis] < pieces_.first[axis] + pieces_.extent[axis]) break;
-        piece[axis] = pieces_.first[axis];
+    for (Index band = 0; band < plane_; band += band_) {
+      for (Index plane = items.first / plane_ * plane_; plane < items.end; plane += plane_) {
+        const Index first = std::max(items.first, plane + band);
+        const Index end = std::min(items.end, plane + std::min(band + band_, plane_));
+        Coordinates piece = pieces_.point<dimensions>(first);
+        for (Index item = first; item < end; ++item) {
+          self.visit_piece(piece, batch, filled, accumulators);
+          self.advance(piece);
+        }
       }
     }
     pad(batch, filled, batch_sites);
     flush(batch, accumulators);
   }
 
- private:
+  LATKE_INLINE void advance(Coordinates& piece) const {
+    for (int axis = 0; axis < dimensions; ++axis) {
+      if (++piece[axis] < pieces_.first[axis] + pieces_.extent[axis]) return;
+      piece[axis] = pieces_.first[axis];
+    }
+  }
+
   /// Outputs wait here, so that the loop over sites is free of the accumulators' branches.
   struct alignas(vector_bytes) Batch {
     std::array<std::array<double, batch_sites>, n> outputs;
@@ -80,7 +126,7 @@ class SiteSweep {
     }
   }
 
-  LATKE_INLINE void flush(const Batch& batch, std::array<Accumulator, n>& accumulators) const {
+  LATKE_INLINE void flush(const Batch& batch, Accumulators& accumulators) const {
     const auto terms_of = [&](std::size_t k) {
       std::array<Pack<double>, batch_packs> terms;
       LATKE_UNROLL
@@ -122,21 +168,22 @@ class SiteSweep {
   LATKE_INLINE int visit_edge(const Coordinates& x, Batch& batch, int& filled) const {
     const int sites = std::min(step, row_sites_ - x[0]);
     LATKE_NO_UNROLL
-    for (int lane = 0; lane < sites; ++lane) visit_site({x, lane, 0}, batch, filled + lane);
+    for (int lane = 0; lane < sites; ++lane)
+      visit_site({x, lane, Cursor::nothing, step}, batch, filled + lane);
     pad(batch, filled + sites, filled + step);
     if (n > 0) filled += step;
     return 1;
   }
 
   /// Whole batches have a fixed length, so their outputs can stay in registers.
-  LATKE_INLINE int visit_batches(const Coordinates& x, int end,
-                                 std::array<Accumulator, n>& accumulators) const {
+  LATKE_INLINE int visit_batches(const Coordinates& x, int end, Accumulators& accumulators) const {
     Coordinates start = x;
     for (; start[0] + batch_sites <= end; start[0] += batch_sites) {
       Batch own;
-      visitor_.look_ahead({start, 0, step}, batch_sites);
+      visitor_.look_ahead({start, 0, Cursor::nothing, step}, batch_sites);
       LATKE_INDEPENDENT
-      for (int lane = 0; lane < batch_sites; ++lane) visit_site({start, lane, step}, own, lane);
+      for (int lane = 0; lane < batch_sites; ++lane)
+        visit_site({start, lane, Cursor::no_wrapping, step}, own, lane);
       flush(own, accumulators);
     }
     return (start[0] - x[0]) / step;
@@ -150,24 +197,62 @@ class SiteSweep {
       LATKE_INDEPENDENT
       LATKE_NO_UNROLL
       for (int lane = 0; lane < lanes; ++lane)
-        visit_site({start, lane, step}, batch, filled + lane);
+        visit_site({start, lane, Cursor::no_wrapping, step}, batch, filled + lane);
       if (n > 0) filled += lanes;
     }
     return steps;
   }
 
-  LATKE_INLINE int visit_steps(const Coordinates& x, int end, Batch& batch, int& filled,
-                               std::array<Accumulator, n>& accumulators) const {
-    const int inner_end = std::min(end, (row_sites_ - depth_) / step * step);
-    if (x[0] < depth_ || x[0] >= inner_end) return visit_edge(x, batch, filled);
-    if constexpr (n > 0 && Visitor::whole_rows) {
-      if (x[0] + batch_sites <= inner_end) return visit_batches(x, inner_end, accumulators);
+  /// All of a step's lanes are read before any is written.
+  LATKE_INLINE int visit_unrolled(Coordinates x, int end, Batch& batch, int& filled) const {
+    const int steps = (n > 0 ? std::min(end - x[0], batch_sites - filled) : end - x[0]) / step;
+    LATKE_NO_UNROLL
+    for (int done = 0; done < steps; ++done, x[0] += step) {
+      std::array<typename Visitor::Values, step> values;
+      std::array<Outputs<n>, step> out;
+      LATKE_UNROLL
+      for (int lane = 0; lane < step; ++lane) {
+        values[lane] = visitor_.fetch(Cursor{x, lane, Cursor::whole_packs, step});
+        out[lane] = visitor_.call(values[lane]);
+      }
+      LATKE_UNROLL
+      for (int lane = 0; lane < step; ++lane)
+        visitor_.commit(Cursor{x, lane, Cursor::whole_packs, step}, values[lane]);
+      LATKE_UNROLL
+      for (std::size_t k = 0; k != n; ++k) {
+        LATKE_UNROLL
+        for (int first = 0; first < step; first += pack_width<double>) {
+          *reinterpret_cast<Pack<double>*>(&batch.outputs[k][filled + first]) =
+              make_pack<Pack<double>>([&](int lane) { return out[first + lane][k]; });
+        }
+      }
+      if (n > 0) filled += step;
     }
-    return visit_inner(x, inner_end, batch, filled);
+    return steps;
+  }
+
+  LATKE_INLINE int visit_steps(const Coordinates& x, int end, Batch& batch, int& filled,
+                               Accumulators& accumulators) const {
+    const int inner_end = std::min(end, (row_sites_ - depth_) / step * step);
+    const bool inner = x[0] >= depth_ && x[0] < inner_end;
+    if constexpr (may_unroll) {
+      const int whole_end = wraps_by_packs_ ? std::min(end, row_sites_ / step * step) : inner_end;
+      if (inner ? always_unrolled : wraps_by_packs_ && x[0] < whole_end) {
+        return visit_unrolled(x, always_unrolled ? whole_end : x[0] + step, batch, filled);
+      }
+    }
+    if constexpr (!always_unrolled) {
+      if constexpr (n > 0 && Visitor::whole_rows) {
+        if (inner && x[0] + batch_sites <= inner_end)
+          return visit_batches(x, inner_end, accumulators);
+      }
+      if (inner) return visit_inner(x, inner_end, batch, filled);
+    }
+    return visit_edge(x, batch, filled);
   }
 
   LATKE_INLINE void visit_piece(const Coordinates& piece, Batch& batch, int& filled,
-                                std::array<Accumulator, n>& accumulators) const {
+                                Accumulators& accumulators) const {
     Coordinates x{};
     LATKE_UNROLL
     for (int axis = 1; axis < dimensions; ++axis) x[axis] = patch_.wrapped(axis, piece[axis]);
@@ -187,6 +272,9 @@ class SiteSweep {
   Box pieces_;
   int row_sites_;
   int depth_;
+  bool wraps_by_packs_ = true;
+  Index plane_;  ///< items in a plane and in its band
+  Index band_;
 };
 
 }  // namespace latke::detail
