@@ -69,7 +69,10 @@ std::optional<int> chain_parameter(const std::string& stored, const std::string&
 ChainFolder::ChainFolder(fs::path folder) : folder_(std::move(folder)) {
   if (!fs::exists(folder_)) return;
   if (!fs::is_directory(folder_)) throw Error(folder_.string(), ": it is not a folder");
-  hold();
+  if (fs::exists(history_path())) hold();
+  for (const auto& entry : fs::directory_iterator(folder_)) {
+    last_checkpoint_ = std::max(last_checkpoint_, trajectory_in(entry.path().filename()));
+  }
 }
 
 void ChainFolder::hold() {
@@ -84,9 +87,6 @@ void ChainFolder::hold() {
     throw Error(folder_.string(), ": it is in use: another run holds its lock");
   }
   locked_ = lock == RawFile::Lock::taken;
-  for (const auto& entry : fs::directory_iterator(folder_)) {
-    last_checkpoint_ = std::max(last_checkpoint_, trajectory_in(entry.path().filename()));
-  }
 }
 
 std::string ChainFolder::early_parameters() const {
@@ -124,9 +124,7 @@ void ChainFolder::read_history() {
 
 void ChainFolder::begin(const std::string& parameters) {
   if (!file_) {
-    std::error_code failure;
-    fs::create_directories(folder_, failure);
-    if (failure) throw Error(folder_.string(), ": cannot make this folder: ", failure.message());
+    detail::make_folder(folder_);
     hold();
     if (!fs::is_empty(history_path()))
       throw Error(folder_.string(), ": another run has just used it");

@@ -29,7 +29,7 @@ std::optional<int> chain_parameter(const std::string& stored, const std::string&
 
 class ChainFolder {
  public:
-  /// Holds the folder against other runs, if it exists. Nothing changes until `begin`.
+  /// Holds the folder against other runs, if it has a history. Nothing changes until `begin`.
   explicit ChainFolder(std::filesystem::path folder);
 
   /// The trajectory of the last checkpoint, or 0.

@@ -62,11 +62,15 @@ void contract(Options& options) {
   job.kinds.gammas = parse_gammas(gammas);
   if (!momenta.empty()) job.kinds.momenta = parse_momenta(momenta);
   job.precision = std::stoi(precision);
-  job.input = {input.ignore_checksum, input.dataset};
+  job.input = input;
 
-  std::vector<int> extents = inspect(job.left, MPI_COMM_WORLD, job.input).lattice;
-  extents.resize(4, 1);
-  const Lattice<4> lattice(common.geometry(input.lattice.size() == 4 ? input.lattice : extents));
+  std::vector<int> extents = input.lattice;
+  if (extents.empty()) {
+    extents = inspect(job.left, MPI_COMM_WORLD, input).lattice;
+    extents.resize(4, 1);
+  }
+  if (extents.size() != 4) throw UsageError("--lattice: vectors need four extents");
+  const Lattice<4> lattice(common.geometry(extents));
   Printer printer = common.printer();
   printer.progress("contraction", 0);
   const MesonBlocks blocks = write_meson_files(

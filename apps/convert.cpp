@@ -9,9 +9,8 @@ void convert(Options& options) {
   options.add("in", in, "A field, in any format", Need::required);
   options.add("out", out, "The file to write", Need::required);
   OutputOptions output(options);
-  options.add_choice("--format", output.format,
-                     {"hdf5", "nersc", "ildg", "scidac", "milc", "openqcd", "latfield2"},
-                     "Of the file to write", Need::required);
+  options.add_choice("--format", output.format, format_names(), "Of the file to write",
+                     Need::required);
   options.add_choice("--precision", precision, {"32", "64"}, "By default the input's");
   options.add("--two-rows", output.two_rows, "NERSC's short form, for links in SU(3)");
   InputOptions input(options);

@@ -1,4 +1,5 @@
 #include "chain_folder.hpp"
+#include "stop_request.hpp"
 #include "subcommand.hpp"
 
 #include <latke/core/random.hpp>
@@ -6,36 +7,8 @@
 #include <latke/kernels/gauge/hmc.hpp>
 #include <latke/kernels/gauge/observables.hpp>
 
-#include <csignal>
-
 namespace latke::app {
 namespace {
-
-volatile std::sig_atomic_t stop_signal = 0;
-
-/// Tells all ranks alike when a signal has reached any of them, or the time is up.
-class StopRequest {
- public:
-  explicit StopRequest(std::optional<double> seconds) : seconds_(seconds), start_(MPI_Wtime()) {
-    for (const int signal : {SIGTERM, SIGUSR1, SIGINT}) {
-      struct sigaction action {};
-      action.sa_handler = [](int /*signal*/) { stop_signal = 1; };
-      // A second interrupt ends the run at once.
-      action.sa_flags = static_cast<int>(SA_RESTART | (signal == SIGINT ? SA_RESETHAND : 0));
-      sigaction(signal, &action, nullptr);
-    }
-  }
-
-  bool made() const {
-    int stop = stop_signal != 0 || (seconds_ && MPI_Wtime() - start_ >= *seconds_) ? 1 : 0;
-    MPI_Allreduce(MPI_IN_PLACE, &stop, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
-    return stop != 0;
-  }
-
- private:
-  std::optional<double> seconds_;
-  double start_;
-};
 
 struct HmcJob {
   std::string out;
@@ -117,8 +90,9 @@ class ChainRun {
 
   void run() {
     settle_parameters();
-    Hmc<double> hmc(first_links(), job_.parameters);
+    Su3Field<double> links = first_links();
     if (done_ < *job_.trajectories) {
+      Hmc<double> hmc(std::move(links), job_.parameters);
       begin();
       const int first = done_;
       for (bool stopped = false; done_ < *job_.trajectories && !stopped;) {

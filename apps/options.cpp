@@ -1,90 +1,21 @@
 #include "options.hpp"
 
-#include <toml++/toml.h>
-#include <CLI/CLI.hpp>
+#include "toml_config.hpp"
 
-#include <charconv>
+#include <latke/io/detail/header_text.hpp>
+
 #include <cmath>
-#include <iomanip>
 #include <iterator>
 
 namespace latke::app {
 namespace {
 
-/// CLI11's own reader takes only a part of TOML, and misreads the rest.
-class TomlConfig : public CLI::ConfigBase {
- public:
-  explicit TomlConfig(const CLI::App& app) : app_(app) {}
-
-  std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
-    const auto path = app_.get_config_ptr()->as<std::string>();
-    constexpr std::size_t max_bytes = 1 << 20;
-    std::string content(max_bytes + 1, '\0');
-    content.resize(input.read(content.data(), std::ssize(content)).gcount());
-    if (content.size() > max_bytes)
-      throw UsageError(path, ": an option file may have 1 MiB at most");
-    try {
-      std::vector<CLI::ConfigItem> found;
-      for (const auto& [key, node] : toml::parse(content))
-        found.push_back(item(path, key.str(), node));
-      return found;
-    } catch (const toml::parse_error& error) {
-      throw UsageError(path, ", line ", error.source().begin.line,
-                       ": not TOML: ", error.description());
-    }
-  }
-
- private:
-  CLI::ConfigItem item(const std::string& path, std::string_view key,
-                       const toml::node& node) const {
-    CLI::ConfigItem item;
-    item.name = key;
-    std::replace(item.name.begin(), item.name.end(), '_', '-');
-    const std::string place = text(path, ", line ", node.source().begin.line, ": '", key, "'");
-    const CLI::Option* option = app_.get_option_no_throw("--" + item.name);
-    if (option == nullptr) option = app_.get_option_no_throw(item.name);
-    if (option == nullptr) throw UsageError(place, " is not an option of ", app_.get_name());
-    if (!node.is_array()) {
-      item.inputs = {spelled(node, place)};
-      return item;
-    }
-    const toml::array& list = *node.as_array();
-    for (const toml::node& element : list) item.inputs.push_back(spelled(element, place));
-    if (option->get_type_name() == "EXTENTS") item.inputs = {join(item.inputs)};
-    if (option->get_type_name() == "WORD" && !list.empty() && list[0].is_number()) {
-      item.inputs = {join(item.inputs, ",")};
-    }
-    return item;
-  }
-
-  static std::string spelled(const toml::node& value, const std::string& place) {
-    if (value.is_string()) return **value.as_string();
-    if (value.is_boolean()) return text(std::boolalpha, **value.as_boolean());
-    if (value.is_integer()) return text(**value.as_integer());
-    if (value.is_floating_point()) return text(std::setprecision(17), **value.as_floating_point());
-    if (value.is_time()) return text(**value.as_time());
-    if (!value.is_array()) throw UsageError(place, " takes text, numbers or a list of them");
-    std::vector<std::string> parts;
-    for (const toml::node& element : *value.as_array()) parts.push_back(spelled(element, place));
-    return join(parts, ",");
-  }
-
-  const CLI::App& app_;
-};
-
-template <class Number>
-std::optional<Number> whole_number(std::string_view digits) {
-  if (digits.starts_with('+')) digits.remove_prefix(1);
-  Number value{};
-  const auto result = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-  const bool valid = result.ec == std::errc() && result.ptr == digits.data() + digits.size();
-  return valid ? std::optional(value) : std::nullopt;
-}
+using detail::parsed;
 
 std::vector<int> parse_extents(const std::string& written, const std::string& option) {
   std::vector<int> extents;
   for (const std::string& part : CLI::detail::split(written + "x", 'x')) {
-    extents.push_back(whole_number<int>(part).value_or(0));
+    extents.push_back(parsed<int>(part).value_or(0));
   }
   if (*std::min_element(extents.begin(), extents.end()) < 1) {
     throw UsageError(option, ": '", written,
@@ -96,7 +27,7 @@ std::vector<int> parse_extents(const std::string& written, const std::string& op
 }  // namespace
 
 double parse_number(const std::string& digits, const std::string& option) {
-  const std::optional<double> value = whole_number<double>(CLI::detail::trim_copy(digits));
+  const std::optional<double> value = parsed<double>(CLI::detail::trim_copy(digits));
   if (!value || !std::isfinite(*value)) {
     throw UsageError(option, ": '", digits, "' is not a finite number such as 0.25");
   }
@@ -131,7 +62,7 @@ void Options::add(const std::string& name, T& value, const std::string& help, Ne
     option = app_->add_option_function<std::string>(name, set, help)->type_name("NUMBER");
   } else if constexpr (std::is_same_v<T, std::uint64_t>) {
     const auto set = [&value, name](const std::string& digits) {
-      const std::optional<T> number = whole_number<T>(digits);
+      const std::optional<T> number = parsed<T>(digits);
       if (!number)
         throw UsageError(name, ": '", digits, "' is not a whole number from 0 to 2^64 - 1");
       value = *number;
@@ -155,7 +86,7 @@ void Options::add_count(const std::string& name, std::optional<int>& count, int 
                         const std::string& help, Need need) {
   constexpr int most = 1'000'000'000;
   const auto set = [&count, name, least](const std::string& digits) {
-    count = whole_number<int>(digits);
+    count = parsed<int>(digits);
     if (count && *count >= least && *count <= most) return;
     throw UsageError(name, ": '", digits, "' is not a whole number from ", least, " to 10^9");
   };
@@ -179,7 +110,7 @@ void Options::add_bytes(const std::string& name, double& bytes, const std::strin
       units[prefix] = units[prefix + "ib"] = std::pow(1024, power);
       units[prefix + "b"] = std::pow(1000, power);
     }
-    bytes = whole_number<double>(written.substr(0, end)).value_or(0) * units[unit];
+    bytes = parsed<double>(written.substr(0, end)).value_or(0) * units[unit];
     if (!(bytes > 0)) throw UsageError(name, ": '", written, "' is not an amount such as 8GiB");
   };
   app_->add_option_function<std::string>(name, set, help)->type_name("BYTES");
@@ -191,7 +122,7 @@ void Options::add_duration(const std::string& name, std::optional<double>& secon
     const std::vector<std::string> parts = CLI::detail::split(written + ":", ':');
     seconds = 0;
     for (const std::string& part : parts) {
-      const double number = whole_number<double>(part).value_or(-1);
+      const double number = parsed<double>(part).value_or(-1);
       if (!(number >= 0) || (parts.size() != 1 && parts.size() != 3)) {
         throw UsageError(name, ": '", written, "' is neither seconds nor a time such as 11:30:00");
       }

@@ -11,6 +11,15 @@ __extension__ using Int128 = __int128;
 constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
+/// value 2^exponent. Bits beyond the first 62 only break ties, so they are kept as one.
+double rounded(Int128 value, int exponent) {
+  const Int128 size = value < 0 ? -value : value;
+  const auto shift = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(size >> 62)));
+  const Int128 kept = value >> shift;
+  const auto leading = static_cast<std::int64_t>(kept) | (kept << shift != value ? 1 : 0);
+  return std::ldexp(static_cast<double>(leading), exponent + shift);
+}
+
 double sum_of(const Total& total) {
   std::array<Int128, 3> digits{};
   for (int i = 0; i < 3; ++i) {
@@ -25,9 +34,9 @@ double sum_of(const Total& total) {
   const Int128 lowest = digits[2] & (base - 1);
   const int exponent = bins::lowest_exponent + (static_cast<int>(total.key) - 1) * bins::bits;
   if (upper > base * base || upper < -base * base) {
-    return std::ldexp(static_cast<double>(upper | (lowest != 0 ? 1 : 0)), exponent);
+    return rounded(upper | (lowest != 0 ? 1 : 0), exponent);
   }
-  return std::ldexp(static_cast<double>(upper * base + lowest), exponent - bins::bits);
+  return rounded(upper * base + lowest, exponent - bins::bits);
 }
 
 double maximum_of(const Total& total) {

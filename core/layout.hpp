@@ -9,6 +9,7 @@
 #pragma once
 
 #include <latke/core/box.hpp>
+#include <latke/core/cache_hints.hpp>
 #include <latke/core/site.hpp>
 
 namespace latke {

@@ -67,18 +67,25 @@ struct CopyArray {
 template <class Real>
 void copy_piece(const ArraySites<Real>& array, const Box& piece, void* buffer) {
   using Plain = std::remove_const_t<Real>;
-  for (Index number = 0; number < piece.volume(); ++number) {
-    Real* in_array = array.site(piece.point(number));
-    Plain* site = static_cast<Plain*>(buffer) + number * array.reals;
-    const auto own = [&](int c) -> Plain& { return site[c]; };
-    if (array.ten_reals) {
-      for (int c = 0; c < array.reals; ++c) array.move(in_array, c, own);
-    } else if constexpr (std::is_const_v<Real>) {
-      std::copy_n(in_array, array.reals, site);
-    } else {
-      std::copy_n(site, array.reals, in_array);
+  const auto copy_row = [&](Index row) {
+    Coordinates x = piece.point(row * piece.extent[0]);
+    Plain* site = static_cast<Plain*>(buffer) + row * piece.extent[0] * array.reals;
+    for (int done = 0; done < piece.extent[0]; ++done, ++x[0], site += array.reals) {
+      Real* in_array = array.site(x);
+      const auto own = [&](int c) -> Plain& { return site[c]; };
+      if (array.ten_reals) {
+        for (int c = 0; c < array.reals; ++c) array.move(in_array, c, own);
+      } else if constexpr (std::is_const_v<Real>) {
+        std::copy_n(in_array, array.reals, site);
+      } else {
+        std::copy_n(site, array.reals, in_array);
+      }
     }
-  }
+  };
+  using Host = Kokkos::DefaultHostExecutionSpace;
+  Kokkos::parallel_for("latke::io::copy_piece",
+                       Kokkos::RangePolicy<Host>(0, piece.volume() / piece.extent[0]), copy_row);
+  Host().fence();
 }
 
 template <class Real>

@@ -9,7 +9,7 @@ namespace latke {
 /// each in lexicographic order.
 enum class SiteOrder { lexicographic, even_odd };
 
-/// `device` is the memory of Kokkos's default execution space.
+/// `device` is any memory that kernels can reach, pinned host memory included.
 enum class Memory { host, device };
 
 /// The sites of this rank's `local_box`, x fastest, each with its reals in the order of its type.

@@ -99,6 +99,9 @@ void save(const GaugeField<Real, Rows>& links, const std::string& path,
 /// Writes HDF5, for Wilson or staggered vectors in four dimensions.
 void save(const AnyVectorSet& set, const std::string& path, const SaveOptions& options = {});
 
+/// Not collective. What SaveOptions::format may be.
+std::vector<std::string> format_names();
+
 /// Throws if `save` would refuse the path, so that a long job can find out first.
 void check_target(const std::string& path, MPI_Comm comm, const SaveOptions& options);
 

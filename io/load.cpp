@@ -33,8 +33,7 @@ template double load(Su3Field<float>&, const std::string&, const LoadOptions&);
 template double load(Su3Field<double>&, const std::string&, const LoadOptions&);
 
 void load(AnyVectorSet& set, const std::string& path, const LoadOptions& options) {
-  detail::Input input(path, set.geometry().comm().get(),
-                      {options.ignore_checksum, options.dataset});
+  auto input = detail::Input::of_vectors(path, set.geometry().comm().get(), options);
   if (const int count = input.vectors().second; count != set.size()) {
     throw Error(path, ": it holds ", count, " vectors, not ", set.size());
   }

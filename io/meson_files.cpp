@@ -69,11 +69,7 @@ class MesonFiles {
       if (!names.insert(name).second) throw Error("two meson fields have the name ", name);
       paths_.push_back(std::filesystem::path(job.folder) / (name + ".h5"));
     }
-    on_first_rank(comm_.get(), [&] {
-      std::error_code failure;
-      std::filesystem::create_directories(job.folder, failure);
-      if (failure) throw Error(job.folder, ": cannot make this folder: ", failure.message());
-    });
+    on_first_rank(comm_.get(), [&] { detail::make_folder(job.folder); });
     for (const std::string& path : paths_) check_target(path, comm_.get(), {job.overwrite});
     for_own([&](int number) {
       files_.emplace_back(paths_[number], job.kinds.gammas[number % gammas_],
@@ -132,9 +128,8 @@ std::string meson_name(const Gamma& gamma, const Momentum& momentum) {
 
 MesonBlocks write_meson_files(const Lattice<4>& lattice, const MesonJob& job,
                               const std::function<void(double)>& progress) {
-  const LoadOptions options{job.input.ignore_checksum, job.input.dataset};
-  detail::Input left_file(job.left, lattice.comm().get(), options);
-  detail::Input right_file(job.right, lattice.comm().get(), options);
+  auto left_file = detail::Input::of_vectors(job.left, lattice.comm().get(), job.input);
+  auto right_file = detail::Input::of_vectors(job.right, lattice.comm().get(), job.input);
   const int rows = left_file.vectors().second;
   const int columns = right_file.vectors().second;
   if (std::max(rows, columns) > AnyVectorSet::max_size) {

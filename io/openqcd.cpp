@@ -19,7 +19,19 @@ using SiteLinks = std::array<Matrix<double>, 4>;
 /// Indexed [the file's direction][forward, backward].
 using OddSite = std::array<std::array<Matrix<double>, 2>, 4>;
 
-constexpr int axis_of_direction(int direction) { return (direction + 3) % 4; }
+/// Calls visit(link in its record, its site, its axis) for records along z from the site `x` on.
+template <class Visit>
+void for_each_link_in(std::vector<OddSite>& records, Coordinates x, const Visit& visit) {
+  for (OddSite& record : records) {
+    for (int n = 0; n < 8; ++n) {
+      const int mu = (n / 2 + 3) % 4;
+      Coordinates owner = x;
+      owner[mu] -= n % 2;
+      visit(record[n / 2][n % 2], owner, mu);
+    }
+    x[2] += 2;
+  }
+}
 
 /// Calls visit(first site, its record's number, records) for the odd sites in each row along z of
 /// a box. The box may end one site past the lattice, and sites are given as it counts them.
@@ -67,7 +79,7 @@ class OpenQcdReader : public Reader {
   void read(const Box& piece, void* sites) override {
     Box reach = piece;
     for (int axis = 0; axis < 4; ++axis) ++reach.extent[axis];
-    const auto read_row = [&](Coordinates x, Index first, int count) {
+    const auto read_row = [&](const Coordinates& x, Index first, int count) {
       int outside = 0;
       for (const int axis : {0, 1, 3}) {
         outside += x[axis] == piece.first[axis] + piece.extent[axis] ? 1 : 0;
@@ -76,16 +88,9 @@ class OpenQcdReader : public Reader {
       records_.resize(count);
       file_.read(sizeof(OpenQcdHeader) + first * sizeof(OddSite), count * sizeof(OddSite),
                  records_.data());
-      for (const OddSite& record : records_) {
-        for (int n = 0; n < 8; ++n) {
-          const int mu = axis_of_direction(n / 2);
-          Coordinates owner = x;
-          owner[mu] -= n % 2;
-          if (!inside(piece, owner)) continue;
-          static_cast<SiteLinks*>(sites)[piece.number(owner)][mu] = record[n / 2][n % 2];
-        }
-        x[2] += 2;
-      }
+      for_each_link_in(records_, x, [&](const auto& link, const Coordinates& owner, int mu) {
+        if (inside(piece, owner)) static_cast<SiteLinks*>(sites)[piece.number(owner)][mu] = link;
+      });
     };
     for_each_odd_row(reach, global_box().extent, read_row);
   }
@@ -121,17 +126,11 @@ void write_openqcd(const std::string& path, const Contents& contents) {
       ++piece.first[axis];
       --piece.extent[axis];
     }
-    for_each_odd_row(piece, lattice, [&](Coordinates x, Index first, int count) {
+    for_each_odd_row(piece, lattice, [&](const Coordinates& x, Index first, int count) {
       records.resize(count);
-      for (OddSite& record : records) {
-        for (int n = 0; n < 8; ++n) {
-          const int mu = axis_of_direction(n / 2);
-          Coordinates owner = x;
-          owner[mu] -= n % 2;
-          record[n / 2][n % 2] = sites[with_margin.number(owner)][mu];
-        }
-        x[2] += 2;
-      }
+      for_each_link_in(records, x, [&](auto& link, const Coordinates& owner, int mu) {
+        link = sites[with_margin.number(owner)][mu];
+      });
       file.write(offset + first * sizeof(OddSite), count * sizeof(OddSite), records.data());
     });
   };

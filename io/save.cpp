@@ -26,14 +26,15 @@ struct Format {
   int only_bits;  ///< 0 if it has both precisions
 };
 
+constexpr std::array formats{Format{"hdf5", detail::write_hdf5, false, 0},
+                             Format{"latfield2", detail::write_hdf5, false, 0},
+                             Format{"nersc", detail::write_nersc, true, 0},
+                             Format{"ildg", detail::write_lime, true, 0},
+                             Format{"scidac", detail::write_lime, true, 0},
+                             Format{"milc", detail::write_milc, true, 32},
+                             Format{"openqcd", detail::write_openqcd, true, 64}};
+
 const Format& format_named(const std::string& name) {
-  static constexpr std::array formats{Format{"hdf5", detail::write_hdf5, false, 0},
-                                      Format{"latfield2", detail::write_hdf5, false, 0},
-                                      Format{"nersc", detail::write_nersc, true, 0},
-                                      Format{"ildg", detail::write_lime, true, 0},
-                                      Format{"scidac", detail::write_lime, true, 0},
-                                      Format{"milc", detail::write_milc, true, 32},
-                                      Format{"openqcd", detail::write_openqcd, true, 64}};
   for (const Format& format : formats) {
     if (format.name == name) return format;
   }
@@ -151,6 +152,12 @@ void save_field(const AnyField& field, const std::string& path, const SaveOption
 }
 
 }  // namespace
+
+std::vector<std::string> format_names() {
+  std::vector<std::string> names;
+  for (const Format& format : formats) names.emplace_back(format.name);
+  return names;
+}
 
 void check_target(const std::string& path, MPI_Comm comm, const SaveOptions& options) {
   const auto check = [&] {

@@ -2,7 +2,8 @@ latke_find(GoogleTest libgtest-dev GTest)
 
 # Tests that hold site loops get the full optimiser, to vectorise them as users' code is.
 add_executable(latke-tests kernels/site_loop_test.cpp)
-latke_sources(latke-tests loops comms/halo_test.cpp kernels/spatial_sum_test.cpp large_test.cpp)
+latke_sources(latke-tests loops
+  comms/halo_test.cpp kernels/spatial_sum_test.cpp kernels/stencil_test.cpp large_test.cpp)
 add_library(latke_light_tests OBJECT)
 latke_sources(latke_light_tests support
   support/fields.cpp support/main.cpp support/naive_gauge.cpp core/field_test.cpp core/lattice_test.cpp

@@ -1,5 +1,5 @@
-// Past the limits of 32 bits. These need 14 GiB of memory and 5 GiB of disk, so they run only when
-// asked for; docs/building.md says how.
+// Large lattices, and the limits of 32 bits. These need 14 GiB of memory and 5 GiB of disk, so they
+// run only when asked for; docs/building.md says how.
 #include "support/folder.hpp"
 
 #include <latke/io/files.hpp>
@@ -60,6 +60,17 @@ TEST_F(Large, DISABLED_FilesBeyond4GiB) {
     EXPECT_TRUE(reduce_slices(links, 3, Operation::sum) == expected) << format;
     between_barriers([&] { std::filesystem::remove(path); });
   }
+}
+
+/// A GPU sums such a lattice in several waves of teams.
+TEST_F(Large, DISABLED_ObservablesCountEverySiteOnce) {
+  Su3Field<double> links(Lattice<4>({50, 49, 47, 45}));
+  fill_unit(links);
+  EXPECT_EQ(plaquettes(links).mean(), 1);
+  EXPECT_EQ(link_trace(links), 1);
+  fill_haar(links, {1});
+  EXPECT_NEAR(plaquettes(links).mean(), clover(links).plaquettes.mean(), 1e-16);
+  EXPECT_NEAR(plaquettes(links).mean(), mean_loop(links, "xyXY"), 1e-15);
 }
 
 double far_neighbours(const Field<Components<double>, 1>& field, int depth) {

@@ -47,6 +47,18 @@ void check_stated(const char* name, double stated, double measured) {
               std::setprecision(10), stated, " but its links give ", measured);
 }
 
+/// A field as the links that it holds. It gets them back, also after an error.
+template <class Real>
+struct Lent {
+  explicit Lent(AnyField& field) : owner(field), links(std::move(field)) {}
+  ~Lent() { owner = std::move(links); }
+  Lent(const Lent&) = delete;
+  Lent& operator=(const Lent&) = delete;
+
+  AnyField& owner;
+  GaugeField<Real> links;
+};
+
 }  // namespace
 
 std::unique_ptr<Reader> open_any(const std::string& path, const LoadOptions& options) {
@@ -63,6 +75,12 @@ std::unique_ptr<Reader> open_any(const std::string& path, const LoadOptions& opt
 Input::Input(std::string path, MPI_Comm comm, LoadOptions options)
     : path_(std::move(path)), options_(std::move(options)) {
   naming(path_, [&] { collectively(comm, [&] { reader_ = open_any(path_, options_); }); });
+}
+
+Input Input::of_vectors(std::string path, MPI_Comm comm, LoadOptions options) {
+  // A set's vectors are a fifth axis, which a lattice would be mistaken for.
+  options.lattice.clear();
+  return {std::move(path), comm, std::move(options)};
 }
 
 void Input::read(const Box& piece, void* sites, int real_bytes) {
@@ -97,15 +115,18 @@ void Input::check_finite(const Communicator& comm) const {
 void Input::check_stated_values(AnyField& field) const {
   const Reader& file = *reader_;
   if (options_.ignore_checksum && !file.known_by_plaquette) return;
-  if (field.format().shape != info().site.shape) return;
   if (!file.stated_plaquette && !file.stated_link_trace) return;
   with_real(field, [&]<class Real>(Real) {
-    GaugeField<Real> links(std::move(field));
-    const double plaquette = file.stated_plaquette ? plaquettes(links).mean() : 0;
-    const double trace = file.stated_link_trace ? link_trace(links) : 0;
-    field = std::move(links);
-    check_stated("plaquette", file.stated_plaquette.value_or(0), plaquette);
-    check_stated("link trace", file.stated_link_trace.value_or(0), trace);
+    const auto check = [&](const GaugeField<Real>& links) {
+      if (file.stated_plaquette)
+        check_stated("plaquette", *file.stated_plaquette, plaquettes(links).mean());
+      if (file.stated_link_trace)
+        check_stated("link trace", *file.stated_link_trace, link_trace(links));
+    };
+    if (field.format().shape == info().site.shape) return check(Lent<Real>(field).links);
+    GaugeField<Real> links{Lattice<4>(field.geometry())};
+    copy(links, field);
+    check(links);
   });
 }
 

@@ -9,6 +9,8 @@ namespace latke::detail {
 class Input {
  public:
   Input(std::string path, MPI_Comm comm, LoadOptions options);
+  /// The lattice in `options` is not used.
+  static Input of_vectors(std::string path, MPI_Comm comm, LoadOptions options);
 
   const FileInfo& info() const { return reader_->info; }
 

@@ -54,9 +54,10 @@ void state_precision(LimeField& field, std::string_view name) {
 void read_ildg_format(LimeField& field, const LimeRecord& record, std::string_view xml) {
   const std::string_view kind = xml_element(xml, "field").value_or("su3gauge");
   if (kind != "su3gauge") {
-    const auto colours =
-        parsed<int>(kind.substr(0, kind.find('g')).substr(kind.size() > 2 ? 2 : 0));
-    if (kind.starts_with("su") && colours) refuse_group(*colours);
+    if (kind.starts_with("su")) {
+      if (const auto colours = parsed<int>(kind.substr(2, kind.find('g') - 2)))
+        refuse_group(*colours);
+    }
     throw Error("its ILDG field is '", printable(kind), "', not su3gauge");
   }
   field.ildg = true;

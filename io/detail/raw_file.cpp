@@ -91,6 +91,12 @@ RawFile::Lock RawFile::try_lock() const {
   return errno == EWOULDBLOCK ? Lock::held_elsewhere : Lock::unsupported;
 }
 
+void make_folder(const std::string& path) {
+  std::error_code failure;
+  std::filesystem::create_directories(path, failure);
+  if (failure) throw Error(path, ": cannot make this folder: ", failure.message());
+}
+
 PartialFile::PartialFile(const std::string& path, int process, bool owner)
     : final_(path), partial_(text(path, '.', process, suffix)), owner_(owner) {
   // A killed run with the same process number may have left one.

@@ -39,6 +39,9 @@ class RawFile {
   std::int64_t size_ = 0;
 };
 
+/// With its parents, unless it exists.
+void make_folder(const std::string& path);
+
 /// A file that is written under another name, so that it appears whole or not at all.
 class PartialFile {
  public:

@@ -9,6 +9,9 @@ namespace {
 /// A CPU's buffer stays in its caches from one pass to the next.
 constexpr Index buffer_bytes = on_gpu ? 1 << 23 : 1 << 20;
 
+/// A GPU works on one while the host works on the other.
+constexpr int buffers = on_gpu ? 2 : 1;
+
 struct TransferWorkspace {
   Scratch<double, PinnedSpace> buffer;
 };
@@ -124,7 +127,6 @@ struct Reorder {
     for_each_index("latke::io::reorder",
                    on_gpu ? piece.volume() * sites.reals() : piece.volume() / piece.extent[0],
                    *this);
-    fence();
   }
 };
 
@@ -143,36 +145,66 @@ Transfer::Transfer(const Geometry& geometry, int reals, int real_bytes, const Co
     sites *= piece_extent_[axis] + (tiled_ && axis < geometry.dimensions() ? 1 : 0);
     room /= extent;
   }
-  buffer_ = geometry.workspace<TransferWorkspace>().buffer.reserve(
-      geometry, "latke::io::buffer", ceil_divide<Index>(sites * site_bytes, sizeof(double)));
+  buffer_words_ = ceil_divide<Index>(sites * site_bytes, sizeof(double));
+  buffer_ = geometry.workspace<TransferWorkspace>().buffer.reserve(geometry, "latke::io::buffer",
+                                                                   buffers * buffer_words_);
+}
+
+Box Transfer::pieces() const {
+  Box pieces;
+  for (int axis = 0; axis < max_dimensions; ++axis) {
+    pieces.extent[axis] = ceil_divide(geometry_.local_box().extent[axis], piece_extent_[axis]);
+  }
+  return pieces;
+}
+
+Box Transfer::piece(Index number, bool with_margin) const {
+  const Coordinates place = pieces().point(number);
+  Box own;
+  for (int axis = 0; axis < max_dimensions; ++axis) {
+    const int margin = with_margin && axis < geometry_.dimensions() ? 1 : 0;
+    const int first = place[axis] * piece_extent_[axis];
+    own.first[axis] = first - margin;
+    own.extent[axis] =
+        std::min(piece_extent_[axis], geometry_.local_box().extent[axis] - first) + margin;
+  }
+  return own;
 }
 
 template <class Sites>
 void Transfer::run(const Sites& sites, const Visit& visit) const {
-  const Box& local = geometry_.local_box();
-  Box pieces;
-  for (int axis = 0; axis < max_dimensions; ++axis) {
-    pieces.extent[axis] = ceil_divide(local.extent[axis], piece_extent_[axis]);
-  }
-  for (Index number = 0; number < pieces.volume(); ++number) {
-    const Coordinates place = pieces.point(number);
-    Box own;
-    for (int axis = 0; axis < max_dimensions; ++axis) {
-      const int margin = Sites::is_read && tiled_ && axis < geometry_.dimensions() ? 1 : 0;
-      const int first = place[axis] * piece_extent_[axis];
-      own.first[axis] = first - margin;
-      own.extent[axis] = std::min(piece_extent_[axis], local.extent[axis] - first) + margin;
-    }
-    Box global = own;
-    for (int axis = 0; axis < max_dimensions; ++axis) global.first[axis] += local.first[axis];
-    if (!Sites::is_read) visit(global, buffer_);
+  const bool with_margin = Sites::is_read && tiled_;
+  const auto buffer = [&](Index number) -> void* {
+    return buffer_ + number % buffers * buffer_words_;
+  };
+  const auto reorder = [&](Index number) {
+    const Box own = piece(number, with_margin);
     if (real_bytes_ == sizeof(float)) {
-      Reorder<Sites, float>{sites, static_cast<float*>(buffer_), own}.launch();
+      Reorder<Sites, float>{sites, static_cast<float*>(buffer(number)), own}.launch();
     } else {
-      Reorder<Sites, double>{sites, static_cast<double*>(buffer_), own}.launch();
+      Reorder<Sites, double>{sites, static_cast<double*>(buffer(number)), own}.launch();
     }
-    if (Sites::is_read) visit(global, buffer_);
+  };
+  const Index count = pieces().volume();
+  // An error may have left a kernel of an earlier transfer running.
+  fence();
+  for (Index number = 0, reordered = 0; number < count; ++number) {
+    if (Sites::is_read) {
+      if (reordered == number) reorder(reordered++);
+      fence();
+      if (buffers > 1 && reordered < count) reorder(reordered++);
+    }
+    Box global = piece(number, with_margin);
+    for (int axis = 0; axis < max_dimensions; ++axis) {
+      global.first[axis] += geometry_.local_box().first[axis];
+    }
+    visit(global, buffer(number));
+    if (!Sites::is_read) {
+      fence();
+      reorder(number);
+    }
   }
+  fence();
 }
 
 void Transfer::into(AnyField& field, const Visit& fill) const {

@@ -1,5 +1,5 @@
 // Moves sites between a field's layout and the order of files: x fastest, and a site's reals
-// together. A rank's sites pass through one buffer of bounded size, a box at a time.
+// together. A rank's sites pass through buffers of bounded size, a box at a time.
 #pragma once
 
 #include <latke/core/field.hpp>
@@ -35,6 +35,10 @@ class Transfer {
   void from(const AnyVectorSet& set, int vector, const Visit& drain) const;
 
  private:
+  Box pieces() const;
+  /// In local coordinates.
+  Box piece(Index number, bool with_margin) const;
+
   template <class Sites>
   void run(const Sites& sites, const Visit& visit) const;
 
@@ -42,7 +46,8 @@ class Transfer {
   int real_bytes_;
   bool tiled_;
   Coordinates piece_extent_{};
-  void* buffer_;
+  double* buffer_;
+  Index buffer_words_;
 };
 
 /// Calls visit(first global site, first site in the piece, sites) for each stretch of a piece that

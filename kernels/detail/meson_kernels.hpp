@@ -1,12 +1,12 @@
 // The kernels of a meson field before and after its GEMMs.
 #pragma once
 
+#include <latke/core/elementary.hpp>
 #include <latke/core/layout.hpp>
 #include <latke/kernels/detail/gemm.hpp>
 #include <latke/kernels/meson_fields.hpp>
 
 #include <cmath>
-#include <numbers>
 
 namespace latke::detail {
 
@@ -22,8 +22,7 @@ inline void fill_phases(Complex<double>* phases, const Geometry& geometry, const
         for (int axis = 0; axis < 3; ++axis) {
           turns += momenta[item / sites][axis] * x[axis] / extent[axis];
         }
-        const double angle = sign * 2 * std::numbers::pi * (turns - std::rint(turns));
-        phases[item] = {std::cos(angle), std::sin(angle)};
+        phases[item] = phase_of_turns(sign * turns - std::floor(sign * turns));
       });
 }
 

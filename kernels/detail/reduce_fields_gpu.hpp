@@ -88,9 +88,16 @@ void reduce_words(Reducer& reducer, const FieldData<const Real>& field, int axis
       Divisor(static_cast<unsigned>(std::min<Index>(slices.inner, 1U << 31)))};
   std::array<Operation, Word> operations{};
   operations.fill(operation);
-  reducer.launch<Teams<512, 2, 8, AcrossX ? slices_in_team : 1>>(
-      "latke::reduce_components", operations, slices.items(), kernel,
-      static_cast<int>(slices.count) * kernel.words(), first);
+  const auto launch = [&]<int Threads, int Resident>() {
+    reducer.launch<Teams<Threads, Resident, 8, AcrossX ? slices_in_team : 1>>(
+        "latke::reduce_components", operations, slices.items(), kernel,
+        static_cast<int>(slices.count) * kernel.words(), first);
+  };
+  // With many small groups, large teams would spend their time on merging.
+  if (slices.items() <= 1 << 14 && slices.count * kernel.words() >= 1 << 10) {
+    return launch.template operator()<64, 8>();
+  }
+  launch.template operator()<512, 2>();
 }
 
 /// Totals from `first` on are [slice][component].

@@ -9,7 +9,9 @@ namespace latke::detail {
 namespace {
 
 constexpr int most_resident_teams = 8;
-constexpr int most_waves = 4;
+constexpr int waves_to_balance = 4;
+
+Index most_tasks() { return waves_to_balance * Reducer::concurrent_tasks(most_resident_teams); }
 
 /// Items may differ in size, so parts are planned for a fraction of what a Tally can hold.
 Index parts_for_limit(Index terms) { return terms / (bins::max_terms / 4) + 1; }
@@ -28,7 +30,7 @@ Reducer::Reducer(const Geometry& geometry, Index outputs, int group_size, Index 
   auto& workspace = geometry.workspace<Workspace>();
   Index& tasks = workspace.most_tasks;
   if (tasks == 0) {
-    tasks = most_on_any_rank(geometry, most_waves * concurrent_tasks(most_resident_teams));
+    tasks = most_on_any_rank(geometry, most_tasks());
   }
   // A bound on what `parts` can ask for on any rank.
   partials_ = workspace.partials.reserve(geometry, "latke::reduce::partials",
@@ -40,9 +42,13 @@ Reducer::Reducer(const Geometry& geometry, Index outputs, int group_size, Index 
 
 int Reducer::parts(Index groups, Index items, Index tasks, Index least_items) const {
   // One wave of tasks if that nearly fills the device, else four.
-  const Index waves = tasks % groups > tasks / 10 ? most_waves : 1;
+  const Index waves = tasks % groups > tasks / 10 ? waves_to_balance : 1;
   const Index to_fill = waves * tasks / groups;
   return static_cast<int>(std::max(std::min(to_fill, items / least_items), least_parts_));
+}
+
+int Reducer::most_waves(Index wave_tasks, Index wanted) {
+  return static_cast<int>(std::max<Index>(1, std::min(wanted, most_tasks() / wave_tasks)));
 }
 
 Index Reducer::concurrent_tasks(int resident_teams) {

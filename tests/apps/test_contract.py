@@ -134,6 +134,7 @@ def test_damage_gets_one_message_and_leaves_no_file(latke, call, tmp_path, cause
 
 @pytest.mark.parametrize("options, cause, status", [
     (["--gamma", "Gamma6"], "--gamma", 2),
+    (["--gamma", "Gamma5", "--lattice", "5x2x3"], "--lattice", 2),
     (["--gamma", "Gamma5", "--momentum", "0,1"], "--momentum", 2),
     (["--gamma", "Gamma5", "--memory", "8 gallons"], "--memory", 2),
     (["--gamma", "Gamma5", "--memory", "1KiB"], "too small", 1),

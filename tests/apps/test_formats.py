@@ -85,6 +85,7 @@ DAMAGE = {
     "damaged: it states the checksum": lambda links: flipped(lime(scidac_records(links)), -1000),
     "5x7x3x90000": lambda links: lime(ildg_records(links, lt=90000)),
     "SU(2)": lambda links: lime(ildg_records(links[..., :2, :2], field="su2gauge")),
+    "field is 'gauge'": lambda links: lime(ildg_records(links, field="gauge")),
     "an SU(2)": lambda links: lime(scidac_records(links[..., :2, :2])),
     "two lattices": lambda links: lime(scidac_records(links)[:1] + ildg_records(links, lx=7, ly=5)),
     "--lattice": lambda links: lime(ildg_records(links)[1:]),

@@ -163,6 +163,9 @@ def test_a_start_from_a_file_is_not_thermalized(latke, field, tmp_path):
             "--start", field, "--loop", "xyXY=1", "--loop", "xyXzYZ=0.01"]
     assert "its lattice is 5x7x3x9" in latke.refusal(*call, "--lattice", "4x4x4x4")
     assert not (tmp_path / "chain").exists()
+    (tmp_path / "chain").mkdir()
+    latke.refusal(*call, "--lattice", "4x4x4x4")
+    assert not list((tmp_path / "chain").iterdir())
     assert latke.lines(*call, "--lattice", "5x7x3x9")[-1]["summary"]["measured"] == 2
 
 

@@ -56,6 +56,13 @@ TEST(Arrays, LinksGoBothWaysInBothOrders) {
   });
 }
 
+TEST(Arrays, ManyPiecesGoBothWays) {
+  const auto links = Storage<double, 3>::random(Geometry(Extents{16, 15, 14, 16}));
+  GaugeField<double> back(links.lattice());
+  check_copies<double>(links, back, 72,
+                       [](const double* site) { return Numbers(site, site + 72); });
+}
+
 TEST(Arrays, MomentaAreTenReals) {
   on_every_grid({4, 4, 3, 2}, [](const Geometry& geometry) {
     const auto momenta = random_momenta<float>(geometry);

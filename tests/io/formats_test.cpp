@@ -4,6 +4,8 @@
 
 #include <latke/io/files.hpp>
 
+#include <fstream>
+
 namespace latke::test {
 namespace {
 
@@ -60,6 +62,19 @@ TEST_F(Formats, AFormThatCannotHoldTheFieldIsRefused) {
   scatter(links, numbers);
   EXPECT_REFUSED(save(links, path, {.format = "ildg", .precision = 32}), "32 bits cannot");
   between_barriers([&] { EXPECT_TRUE(std::filesystem::is_empty(folder)); });
+}
+
+TEST_F(Formats, AStatedPlaquetteIsCheckedForAnySiteType) {
+  const auto links = Storage<double, 3>::random(Geometry(Extents{4, 2, 2, 4}));
+  save(links, path, {.format = "openqcd"});
+  Field<Components<double>, 4> flat(links.lattice(), 72);
+  load(flat, path);
+  EXPECT_EQ(gather(flat), gather(links));
+  between_barriers([&] { std::fstream(path).seekp(16) << "not this"; });
+  EXPECT_REFUSED(load(flat, path), "states a plaquette");
+  GaugeField<double> full(links.lattice());
+  EXPECT_REFUSED(load(full, path), "states a plaquette");
+  EXPECT_EQ(gather(full), gather(links));
 }
 
 TEST_F(Formats, LatfieldSnapshotsComeBack) {

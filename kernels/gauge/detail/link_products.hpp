@@ -43,7 +43,8 @@ class Factor {
   ColourVector<T> third_;
 };
 
-/// The product of one step backwards, whose rows are made as they are used.
+/// The product of one step backwards, whose rows are made as they are used. That saves a CPU
+/// a pass through memory, but would cost a GPU registers.
 template <class T, int Rows>
 struct Reversed {
   const Link<T, Rows>& link;

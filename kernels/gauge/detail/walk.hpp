@@ -41,7 +41,9 @@ struct Walker {
   /// The product of one step.
   template <int Step>
   LATKE_INLINE decltype(auto) start(Value& spare) const {
-    if constexpr (Step < 0) {
+    if constexpr (Step < 0 && on_gpu) {
+      return reversed(link<Step>(spare));
+    } else if constexpr (Step < 0) {
       return Reversed<typename Cursor::T, Cursor::rows>{link<Step>(spare)};
     } else {
       return link<Step>(spare);
