@@ -93,7 +93,8 @@ struct SitePlace {
       for (int c = 0; c < count_of<Part, Real>; ++c) {
         // Whole words, so that one load serves both of their reals.
         const int at = first + c;
-        const auto word = load_components<Complex<Real>, Real>(site + (at & ~1) * block_lanes<Real>);
+        const auto word =
+            load_components<Complex<Real>, Real>(site + (at & ~1) * block_lanes<Real>);
         reinterpret_cast<Real*>(&part)[c] = (at & 1) == 0 ? word.re : word.im;
       }
       return part;

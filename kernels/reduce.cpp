@@ -24,10 +24,7 @@ std::vector<double> reduce(const AnyField& field, int axis, Operation operation)
   with_real(field, [&]<class Real>(Real) {
     detail::reduce_field(reducer, field.read<Real>(), axis, operation, first);
   });
-  std::vector<double> values;
-  values.reserve(outputs);
-  for (const Total& total : reducer.global_totals()) values.push_back(value_of(total, operation));
-  return values;
+  return reducer.values(operation);
 }
 
 }  // namespace

@@ -62,15 +62,25 @@ TEST_F(Large, DISABLED_FilesBeyond4GiB) {
   }
 }
 
-/// A GPU sums such a lattice in several waves of teams.
+/// A GPU sums such a lattice in several launches of several waves.
 TEST_F(Large, DISABLED_ObservablesCountEverySiteOnce) {
-  Su3Field<double> links(Lattice<4>({50, 49, 47, 45}));
+  Su3Field<double> links(Lattice<4>({54, 49, 53, 59}));
   fill_unit(links);
   EXPECT_EQ(plaquettes(links).mean(), 1);
   EXPECT_EQ(link_trace(links), 1);
   fill_haar(links, {1});
   EXPECT_NEAR(plaquettes(links).mean(), clover(links).plaquettes.mean(), 1e-16);
   EXPECT_NEAR(plaquettes(links).mean(), mean_loop(links, "xyXY"), 1e-15);
+}
+
+TEST_F(Large, DISABLED_AFullDeviceRefusesFieldsAndGoesOn) {
+  if (!on_gpu) GTEST_SKIP() << "this back end has no device";
+  const Lattice<3> lattice({1024, 1024, 1024});
+  std::vector<Field<float, 3>> fields;
+  EXPECT_REFUSED(while (true) fields.emplace_back(lattice), "not enough device memory");
+  fields.pop_back();
+  fill_with_numbers(fields.back());
+  EXPECT_EQ(wrong_neighbours(fields.back()), 0);
 }
 
 double far_neighbours(const Field<Components<double>, 1>& field, int depth) {

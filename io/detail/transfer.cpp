@@ -6,8 +6,8 @@
 namespace latke::detail {
 namespace {
 
-/// A CPU's buffer stays in its caches from one pass to the next.
-constexpr Index buffer_bytes = on_gpu ? 1 << 23 : 1 << 20;
+/// A buffer stays in the host's caches from one pass to the next.
+constexpr Index buffer_bytes = on_gpu ? 1 << 21 : 1 << 20;
 
 /// A GPU works on one while the host works on the other.
 constexpr int buffers = on_gpu ? 2 : 1;

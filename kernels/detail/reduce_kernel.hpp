@@ -63,11 +63,11 @@ struct ReduceKernel {
   Body body;
   std::array<Operation, N> operations;
   Tally* partials;
-  Index items;
+  Index first_item;  ///< 0 on a CPU
+  Index end_item;
   int groups;
   int parts;
   int wave_parts;  ///< that run at once, and share out one stretch of the items
-  Index wave_items;
 
   LATKE_INLINE std::array<Accumulator, N> accumulate(int group, const Items& own) const {
     std::array<Accumulator, N> accumulators;
@@ -86,11 +86,13 @@ struct ReduceKernel {
     const int part = team.league_rank() / teams;
     const int group = first_group + rank % team_groups;
     const int wave = Shape::most_items > 0 ? part / wave_parts : 0;
-    const Index start = wave * wave_items;
-    const Index end = team_groups == 1 || group < groups ? std::min(items, start + wave_items) : 0;
+    const Index step = Index{wave_parts} * members;
+    const Index start = first_item + wave * step * Shape::most_items;
+    const Index end =
+        Shape::most_items > 0 ? std::min(end_item, start + step * Shape::most_items) : end_item;
     const auto accumulators =
         accumulate(group, {start + Index{part - wave * wave_parts} * members + rank / team_groups,
-                           end, Index{wave_parts} * members});
+                           team_groups == 1 || group < groups ? end : 0, step});
     auto* shared = static_cast<Tally*>(team.team_shmem().get_shmem(int{scratch_bytes}));
     LATKE_UNROLL
     for (int first = 0; first < static_cast<int>(N); first += together) {
@@ -135,7 +137,7 @@ struct ReduceKernel {
     const auto group = static_cast<int>(task / parts);
     const Index part = task % parts;
     const auto accumulators =
-        accumulate(group, {items * part / parts, items * (part + 1) / parts, 1});
+        accumulate(group, {end_item * part / parts, end_item * (part + 1) / parts, 1});
     for (std::size_t k = 0; k < N; ++k) {
       partials[(group * N + k) * parts + part] = accumulators[k].tally(operations[k]);
     }

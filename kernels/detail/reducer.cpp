@@ -37,7 +37,6 @@ Reducer::Reducer(const Geometry& geometry, Index outputs, int group_size, Index 
                                          tasks * group_size + outputs * least_parts_);
   totals_ = {workspace.totals.reserve(geometry, "latke::reduce::totals", outputs),
              static_cast<std::size_t>(outputs)};
-  std::fill(totals_.begin(), totals_.end(), Total{});
 }
 
 int Reducer::parts(Index groups, Index items, Index tasks, Index least_items) const {
@@ -47,8 +46,8 @@ int Reducer::parts(Index groups, Index items, Index tasks, Index least_items) co
   return static_cast<int>(std::max(std::min(to_fill, items / least_items), least_parts_));
 }
 
-int Reducer::most_waves(Index wave_tasks, Index wanted) {
-  return static_cast<int>(std::max<Index>(1, std::min(wanted, most_tasks() / wave_tasks)));
+Index Reducer::most_waves(Index wave_tasks) {
+  return std::max<Index>(1, most_tasks() / wave_tasks);
 }
 
 Index Reducer::concurrent_tasks(int resident_teams) {
@@ -56,21 +55,25 @@ Index Reducer::concurrent_tasks(int resident_teams) {
 }
 
 Tally* Reducer::partials(Index first, Index count, int parts) {
-  merge_pending();
+  if (!pending_.empty()) merge_pending();
   pending_ = totals_.subspan(first, count);
   pending_parts_ = parts;
   return partials_;
 }
 
+Total Reducer::pending_total(std::size_t number) const {
+  const Tally* partial = partials_ + number * pending_parts_;
+  Total sum = widen(partial[0]);
+  for (int part = 1; part < pending_parts_; ++part) sum += widen(partial[part]);
+  return sum;
+}
+
 void Reducer::merge_pending() {
+  if (!std::exchange(cleared_, true)) std::fill(totals_.begin(), totals_.end(), Total{});
   if (pending_.empty()) return;
   fence();
-  const Tally* partial = partials_;
-  for (Total& total : std::exchange(pending_, {})) {
-    Total sum = total;
-    for (int part = 0; part < pending_parts_; ++part) sum += widen(*partial++);
-    total = sum;
-  }
+  for (std::size_t n = 0; n < pending_.size(); ++n) pending_[n] += pending_total(n);
+  pending_ = {};
 }
 
 std::span<Total> Reducer::local_totals() {
@@ -81,6 +84,22 @@ std::span<Total> Reducer::local_totals() {
 std::span<Total> Reducer::global_totals() {
   merge_over_ranks(local_totals(), geometry_.comm());
   return totals_;
+}
+
+std::vector<double> Reducer::values(Operation operation) {
+  std::vector<double> rounded(totals_.size());
+  // With many results, each pass over them takes longer than a GPU's kernel.
+  const bool direct =
+      geometry_.comm().size() == 1 && !cleared_ && pending_.size() == rounded.size();
+  if (direct) {
+    fence();
+  } else {
+    global_totals();
+  }
+  for (std::size_t n = 0; n < rounded.size(); ++n) {
+    rounded[n] = value_of(direct ? pending_total(n) : totals_[n], operation);
+  }
+  return rounded;
 }
 
 }  // namespace latke::detail

@@ -4,6 +4,7 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 namespace latke::detail {
 
@@ -40,19 +41,20 @@ class Reducer {
     const int wave_parts = parts(teams, items, concurrent_tasks(Shape::resident),
                                  on_gpu ? members * Shape::least_items : 1);
     const Index step = Index{wave_parts} * members;
-    const int waves = Shape::most_items > 0 ? most_waves(Index{teams} * wave_parts,
-                                                         items / (step * Shape::most_items))
-                                            : 1;
-    const int cuts = waves * wave_parts;
-    Tally* tallies = partials(first, groups * static_cast<Index>(N), cuts);
-    const ReduceKernel<N, Shape, Body> kernel{
-        body,   operations, tallies,    items,
-        groups, cuts,       wave_parts, round_up(ceil_divide<Index>(items, waves), step)};
-    if constexpr (on_gpu) {
-      for_each_team<Shape::threads, Shape::resident>(label, Index{teams} * cuts, kernel,
-                                                     kernel.scratch_bytes);
-    } else {
-      for_each_index(label, Index{groups} * cuts, kernel);
+    const Index wave_items = Shape::most_items > 0 ? step * Shape::most_items : items;
+    const Index launch_items = wave_items * most_waves(Index{teams} * wave_parts);
+    for (Index start = 0; start < items; start += launch_items) {
+      const Index end = std::min(items, start + launch_items);
+      const int cuts = wave_parts * static_cast<int>(ceil_divide(end - start, wave_items));
+      Tally* tallies = partials(first, groups * static_cast<Index>(N), cuts);
+      const ReduceKernel<N, Shape, Body> kernel{body, operations, tallies, start,
+                                                end,  groups,     cuts,    wave_parts};
+      if constexpr (on_gpu) {
+        for_each_team<Shape::threads, Shape::resident>(label, Index{teams} * cuts, kernel,
+                                                       kernel.scratch_bytes);
+      } else {
+        for_each_index(label, Index{groups} * cuts, kernel);
+      }
     }
   }
 
@@ -61,6 +63,9 @@ class Reducer {
 
   /// Collective. Call it once.
   std::span<Total> global_totals();
+
+  /// Collective, in place of that. All totals, rounded.
+  std::vector<double> values(Operation operation);
 
   /// Collective. The first N totals over all ranks, as sums.
   template <std::size_t N>
@@ -73,8 +78,9 @@ class Reducer {
 
  private:
   void merge_pending();
-  /// As near to `wanted` as the work space allows.
-  static int most_waves(Index wave_tasks, Index wanted);
+  Total pending_total(std::size_t number) const;
+  /// That the work space holds.
+  static Index most_waves(Index wave_tasks);
 
   const Geometry& geometry_;
   Index least_parts_;
@@ -82,6 +88,7 @@ class Reducer {
   std::span<Total> totals_;
   std::span<Total> pending_;  ///< the totals that the last kernel has tallies for
   int pending_parts_ = 0;
+  bool cleared_ = false;  ///< whether the totals are in use
 };
 
 }  // namespace latke::detail

@@ -3,6 +3,7 @@
 
 #include <latke/core/memory.hpp>
 #include <latke/kernels/detail/reducer.hpp>
+#include <latke/kernels/gauge/detail/link_loop.hpp>
 
 namespace latke {
 namespace {
@@ -30,8 +31,8 @@ struct ExtendLines {
       Matrix<T> line = first ? identity<T>() : load_components<Matrix<T>, T>(products + passed);
       for (int t = 0; t < links.layout.extent[3]; ++t) {
         const Real* site = links.at_slot(slot + t * links.layout.stride[3]);
-        line = line *
-               full_matrix(load_components<Link<T, Rows>, T>(part_of<Link<T, Rows>, T>(site, 3)));
+        detail::prefetch_link<Link<T, Rows>>(site, 3);
+        line = line * full_matrix(detail::load_link<Link<T, Rows>>(site, 3));
       }
       if (last) {
         detail::add_sites(sums[0], trace(line).re, links.layout.pack_sites(pack));

@@ -2,7 +2,11 @@
 
 #include <latke/kernels/reduce.hpp>
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include <cmath>
+#include <fstream>
 #include <numeric>
 #include <set>
 
@@ -39,6 +43,22 @@ TEST(Field, TooLargeForMemoryIsRefused) {
   EXPECT_REFUSED(Scalars(Lattice<3>({8192, 8192, 8192})), "memory");
   using Propagators = Field<Propagator<double>, 4>;
   EXPECT_REFUSED(Propagators(Lattice<4>({4096, 4096, 4096, 4096})), "memory");
+}
+
+TEST(Field, AnAllocationThatFailsOnOneRankIsRefusedOnAll) {
+#if LATKE_GPU || defined(__SANITIZE_ADDRESS__)
+  GTEST_SKIP() << "a limit on the address space would stop the driver or the sanitizer";
+#endif
+  const Lattice<2> lattice({1 << 14, 1 << 14});
+  rlimit before{};
+  getrlimit(RLIMIT_AS, &before);
+  rlim_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  const rlimit tight{pages * getpagesize() + (64 << 20), before.rlim_max};
+  if (world_rank() == world_size() - 1) setrlimit(RLIMIT_AS, &tight);
+  using Scalars = Field<float, 2>;
+  EXPECT_REFUSED(Scalars{lattice}, "a rank could not allocate");
+  setrlimit(RLIMIT_AS, &before);
 }
 
 TEST(Random, FieldsDoNotDependOnTheRanks) {

@@ -120,6 +120,7 @@ TYPED_TEST(Reduction, NormsAndInnerProducts) {
   check_products<std::array<TypeParam, 7>>();
   check_products<std::array<TypeParam, 2>>();
   check_products<TypeParam>({16, 7, 9, 9});
+  check_products<TypeParam>({3, 7, 9, 9});
   check_products<Complex<TypeParam>>({16, 7, 9, 5});
 }
 
@@ -156,6 +157,25 @@ TEST(Sum, DoesNotDependOnOrderOrRanks) {
     for (int round = 0; round < 4; ++round) {
       std::shuffle(values.begin(), values.end(), random);
       EXPECT_EQ(reduced(values, Operation::sum), first);
+    }
+  }
+}
+
+/// Long rows are added in batches, which are first judged by their squares.
+TEST(Reduction, FindsOneSpecialTermAmongMany) {
+  for (const double usual : {0.0, 0x1p-1060, 0x1p-600, 0x1p-3, 0x1p600}) {
+    for (const int place : {0, 777, 2501}) {
+      Numbers values(4000, usual);
+      for (const double factor : {4.0, -0x1p39, 0x1p60}) {
+        values[place] = factor * usual + (usual == 0 ? 0x1p-700 : 0);
+        EXPECT_EQ(reduced(values, Operation::sum), 3999 * usual + values[place]) << usual;
+      }
+      values[place] = -infinity;
+      EXPECT_EQ(reduced(values, Operation::sum), -infinity);
+      EXPECT_EQ(reduced(values, Operation::max), usual);
+      values[place] = std::nan("");
+      for (const Operation operation : operations)
+        EXPECT_TRUE(std::isnan(reduced(values, operation)));
     }
   }
 }
