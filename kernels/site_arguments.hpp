@@ -63,6 +63,8 @@ struct ArgumentTraits {
 
   /// For a CPU that is about to work on so many sites, and will go on along the row.
   LATKE_INLINE void look_ahead(const Cursor& /*at*/, int /*sites*/) const {}
+  /// The same for one step of a loop with stencils, which hide its few new reads from the CPU.
+  LATKE_INLINE void look_past_stencils(const Cursor& /*at*/) const {}
 };
 
 template <Access Mode, class Site, int D>
@@ -98,6 +100,13 @@ struct BoundField : ArgumentTraits<Site, D, Mode == Access::neighbours> {
 
   LATKE_INLINE void look_ahead(const Cursor& at, int sites) const {
     if (Mode != Access::write) prefetch_onward(address(at), sites * sizeof(Site));
+  }
+
+  LATKE_INLINE void look_past_stencils(Cursor at) const {
+    if (is_stencil) at.x[D - 1] += depth;
+    const int reals = has_runtime_size<Site> ? field.reals : count_of<Site, Real>;
+    constexpr int lead = 4096 / sizeof(Real);
+    prefetch(address(at) + lead, reals * at.step * sizeof(Real));
   }
 
   template <class At>

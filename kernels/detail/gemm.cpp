@@ -3,7 +3,12 @@
 
 #include <latke/core/error.hpp>
 #include <latke/core/memory.hpp>
-#include <latke/kernels/detail/own_gemm.hpp>
+
+#if LATKE_GPU
+#include <latke/kernels/detail/own_gemm_gpu.hpp>
+#else
+#include <latke/kernels/detail/own_gemm_cpu.hpp>
+#endif
 
 #include <KokkosKernels_config.h>
 
@@ -111,8 +116,10 @@ class SerialBlas {
 }  // namespace
 
 bool uses_vendor_gemm() {
-  const char* choice = std::getenv("LATKE_VENDOR_GEMM");
-  return LATKE_VENDOR_GEMM != 0 && (choice == nullptr || std::string_view(choice) != "0");
+  if (LATKE_VENDOR_GEMM == 0) return false;
+  if (const char* choice = std::getenv("LATKE_VENDOR_GEMM")) return std::string_view(choice) != "0";
+  // With wide packs, reading in place beats OpenBLAS, which first copies the long operands.
+  return on_gpu || vector_bytes < 32 || openblas_get_num_threads == nullptr;
 }
 
 void prepare_gemms([[maybe_unused]] const Geometry& geometry) {

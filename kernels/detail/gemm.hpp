@@ -44,7 +44,8 @@ struct GemmBatch {
 
 inline constexpr int max_gemm_jobs = 1 << 14;
 
-/// Whether the build has a vendor's GEMM, and LATKE_VENDOR_GEMM=0 is not in the environment.
+/// Whether the build has a vendor's GEMM and prefers it. LATKE_VENDOR_GEMM=0 or 1 in the
+/// environment sets the preference.
 bool uses_vendor_gemm();
 
 /// Collective. Sets up what `run_gemms` needs.

@@ -192,8 +192,9 @@ class SiteSweep {
   /// As far as the batch has room.
   LATKE_INLINE int visit_inner(const Coordinates& x, int end, Batch& batch, int& filled) const {
     const int steps = (n > 0 ? std::min(end - x[0], batch_sites - filled) : end - x[0]) / step;
-    const int lanes = Visitor::whole_rows ? steps * step : step;
+    const int lanes = Visitor::whole_rows && !Visitor::has_stencil ? steps * step : step;
     for (Coordinates start = x; start[0] < x[0] + steps * step; start[0] += lanes) {
+      visitor_.look_past_stencils({start, 0, Cursor::nothing, step});
       LATKE_INDEPENDENT
       LATKE_NO_UNROLL
       for (int lane = 0; lane < lanes; ++lane)
@@ -208,6 +209,7 @@ class SiteSweep {
     const int steps = (n > 0 ? std::min(end - x[0], batch_sites - filled) : end - x[0]) / step;
     LATKE_NO_UNROLL
     for (int done = 0; done < steps; ++done, x[0] += step) {
+      visitor_.look_past_stencils({x, 0, Cursor::nothing, step});
       std::array<typename Visitor::Values, step> values;
       std::array<Outputs<n>, step> out;
       LATKE_UNROLL

@@ -63,6 +63,10 @@ struct SiteVisitor<N, Function, std::index_sequence<I...>, Bound...> {
     (entry<I>(arguments).look_ahead(at, sites), ...);
   }
 
+  LATKE_INLINE void look_past_stencils(const Cursor& at) const {
+    if constexpr (has_stencil) (entry<I>(arguments).look_past_stencils(at), ...);
+  }
+
   LATKE_INLINE Outputs<N> call(Values& values) const {
     return call_on(values, entry<I>(values)...);
   }

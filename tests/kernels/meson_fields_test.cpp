@@ -133,8 +133,8 @@ TYPED_TEST(Mesons, ResultsMayLeaveInStages) {
             this->tolerance);
 }
 
-TYPED_TEST(Mesons, OurOwnGemmMatchesThePlainSum) {
-  setenv("LATKE_VENDOR_GEMM", "0", 1);
+TYPED_TEST(Mesons, BothGemmsMatchThePlainSum) {
+  with_each_gemm([&] {
   const Geometry geometry(Extents{7, 5, 3, 2});
   for (const auto& [rows, columns] : {std::pair(1, 1), {3, 19}, {31, 17}, {67, 35}}) {
     EXPECT_LT(meson_error(geometry, this->wilson, rows, columns, {{Gamma("GammaX")}}),
@@ -142,7 +142,7 @@ TYPED_TEST(Mesons, OurOwnGemmMatchesThePlainSum) {
   }
   EXPECT_LT(meson_error(Geometry(Extents{23, 13, 11, 1}), this->wilson, 2, 3, {{Gamma("Gamma5")}}),
             20 * this->tolerance);
-  unsetenv("LATKE_VENDOR_GEMM");
+  });
 }
 
 TEST(MesonAccuracy, SinglePrecisionIsNoWorseOnALargeLattice) {

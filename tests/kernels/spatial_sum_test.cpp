@@ -104,6 +104,13 @@ TYPED_TEST(SpatialSum, MatchesAPlainSum) {
   check_sums<TypeParam, 2>({301, 4}, 1, 7, Conjugate::left);
 }
 
+TYPED_TEST(SpatialSum, BothGemmsTakeRaggedTilesAndLengths) {
+  with_each_gemm([] {
+    check_sums<Complex<TypeParam>, 2>({531, 2}, 70, 8, Conjugate::left);
+    check_sums<Complex<TypeParam>, 2>({35, 3}, 5, 67, Conjugate::none);
+  });
+}
+
 TYPED_TEST(SpatialSum, LongSlicesGoInPiecesAndChunks) {
   check_sums<ColourVector<TypeParam>, 2>({60013, 1}, 5, 2, Conjugate::none);
 }

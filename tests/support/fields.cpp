@@ -54,6 +54,15 @@ detail::Transfer::Visit pairing(const AnyField& field, const Pair& pair) {
 
 }  // namespace
 
+void with_each_gemm(const std::function<void()>& check) {
+  for (const char* choice : {"0", "1"}) {
+    SCOPED_TRACE(text("LATKE_VENDOR_GEMM=", choice));
+    setenv("LATKE_VENDOR_GEMM", choice, 1);
+    check();
+  }
+  unsetenv("LATKE_VENDOR_GEMM");
+}
+
 Numbers gather(const AnyField& field) {
   Numbers numbers(field.geometry().volume() * field.reals());
   detail::Transfer(field, sizeof(double)).from(field, pairing(field, [&](double value, Index at) {

@@ -31,6 +31,9 @@ Geometry alone(const Extents& extents);
 /// Runs `check` on every grid of all the ranks that fits, so each axis is split in turn.
 void on_every_grid(const Extents& extents, const std::function<void(const Geometry&)>& check);
 
+/// Runs `check` with Latke's own GEMM, and with the vendor's if the build has one.
+void with_each_gemm(const std::function<void()>& check);
+
 /// All ranks get all sites.
 Numbers gather(const AnyField& field);
 void scatter(AnyField& field, const Numbers& numbers);

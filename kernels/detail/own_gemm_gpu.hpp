@@ -1,4 +1,4 @@
-// A batch of complex products for builds without a vendor's GEMM. Kokkos Kernels' own never cuts
+// A batch of complex products on a GPU without a vendor's GEMM. Kokkos Kernels' own never cuts
 // the long dimension and takes one product at a time, which leaves most of a device idle.
 #pragma once
 
@@ -6,8 +6,6 @@
 #include <latke/kernels/detail/gemm.hpp>
 
 namespace latke::detail {
-
-#if LATKE_GPU
 
 /// A team takes one tile of one job, through scratch. Each thread holds `Each` x `Each` results.
 template <class Real, int Each>
@@ -95,80 +93,5 @@ void run_own_gemms(const GemmBatch<Real>& batch) {
   if (least <= 32) return GemmTiles<Real, 2>{batch}.launch();
   GemmTiles<Real, 4>{batch}.launch();
 }
-
-#else
-
-template <class T>
-LATKE_INLINE T swap_pairs(const T& pack) {
-  return make_pack<T>([&](int lane) { return pack[lane ^ 1]; });
-}
-
-/// Adds the products of two left and two right vectors over part of the long dimension. Lanes
-/// hold real and imaginary parts in turn, and are told apart at the end.
-template <class Real>
-void add_gemm_block(const GemmBatch<Real>& batch, Index job, int i, int j, int first, int end) {
-  using T = Pack<Real>;
-  const auto row = [&](const GemmOperand<Real>& operand, int vector) {
-    return &batch.chunk(operand, job)[std::min(vector, operand.vectors - 1) * operand.pitch].re;
-  };
-  const std::array left{row(batch.left, i), row(batch.left, i + 1)};
-  const std::array right{row(batch.right, j), row(batch.right, j + 1)};
-  std::array<T, 4> straight{};
-  std::array<T, 4> crossed{};
-  const auto add = [&](const auto& load) {
-    LATKE_UNROLL
-    for (int n = 0; n < 4; ++n) {
-      const T a = load(left[n % 2]);
-      const T b = load(right[n / 2]);
-      straight[n] = fma(a, b, straight[n]);
-      crossed[n] = fma(a, swap_pairs(b), crossed[n]);
-    }
-  };
-  Index at = 2 * Index{first};
-  for (; at + width_of<T> <= 2 * Index{end}; at += width_of<T>) {
-    add([&](const Real* reals) { return load_unaligned<T>(reals + at); });
-  }
-  if (at < 2 * Index{end}) {
-    add([&](const Real* reals) {
-      T rest{};
-      for (int lane = 0; at + lane < 2 * Index{end}; ++lane) rest[lane] = reals[at + lane];
-      return rest;
-    });
-  }
-  const Real sign = batch.conjugate_left ? -1 : 1;
-  LATKE_UNROLL
-  for (int n = 0; n < 4; ++n) {
-    if (i + n % 2 >= batch.left.vectors || j + n / 2 >= batch.right.vectors) continue;
-    Complex<Real>& product = batch.product(job)[Index{j + n / 2} * batch.left.vectors + i + n % 2];
-    Complex<Real> sum = first == 0 ? Complex<Real>{} : product;
-    LATKE_UNROLL
-    for (int lane = 0; lane < width_of<T>; lane += 2) {
-      sum = sum + Complex<Real>{straight[n][lane] - sign * straight[n][lane + 1],
-                                crossed[n][lane] + sign * crossed[n][lane + 1]};
-    }
-    product = sum;
-  }
-}
-
-template <class Real>
-void run_own_gemms(const GemmBatch<Real>& batch) {
-  // Two right rows stay in the first cache, and a band of left ones in the second.
-  constexpr int depth = 4096 / sizeof(Complex<Real>);
-  constexpr int band = 64;
-  const int bands = ceil_divide(batch.left.vectors, band);
-  for_each_index("latke::gemm", Index{batch.jobs} * bands, [&](Index task) {
-    const int first = static_cast<int>(task % bands) * band;
-    for (Index k = 0; k < batch.length; k += depth) {
-      const auto end = static_cast<int>(std::min<Index>(k + depth, batch.length));
-      for (int j = 0; j < batch.right.vectors; j += 2) {
-        for (int i = first; i < std::min(first + band, batch.left.vectors); i += 2) {
-          add_gemm_block(batch, task / bands, i, j, static_cast<int>(k), end);
-        }
-      }
-    }
-  });
-}
-
-#endif
 
 }  // namespace latke::detail
