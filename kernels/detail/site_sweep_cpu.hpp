@@ -23,6 +23,8 @@ class SiteSweep {
   static constexpr bool may_unroll =
       (Visitor::has_indexed_stencil || (Visitor::has_stencil && Visitor::whole_rows)) &&
       Visitor::unrolled_reals <= 128;
+  /// Up to this length, a row that is no whole number of packs is not walked in steps.
+  static constexpr int short_row = Visitor::whole_rows && n <= 16 ? 128 : 0;
   static constexpr bool always_unrolled = may_unroll && Visitor::has_indexed_stencil;
 
  public:
@@ -70,6 +72,9 @@ class SiteSweep {
   void operator()(int /*group*/, const Items& items, Accumulators& accumulators) const {
     if constexpr (always_unrolled) {
       run_unrolled(items, accumulators);
+    } else if (row_sites_ <= short_row && !(wraps_by_packs_ && row_sites_ % step == 0) &&
+               patch_.box.extent[0] == patch_.period[0]) {
+      if constexpr (short_row > 0) run_short_rows(items, accumulators);
     } else {
       run_loops(items, accumulators);
     }
@@ -88,24 +93,67 @@ class SiteSweep {
     run(items, accumulators);
   }
 
+  /// Each row is one loop, whose outputs follow the last row's without a gap.
+  LATKE_GCC_OPTION("no-tree-loop-distribute-patterns")
+  LATKE_FLATTEN void run_short_rows(const Items& items, Accumulators& accumulators) const {
+    const SiteSweep self = *this;
+    const int first = Visitor::has_stencil ? std::min(depth_, row_sites_) : 0;
+    const int end = std::max(first, row_sites_ - first);
+    Waiting<4 * short_row> waiting;
+    int filled = 0;
+    self.for_each_piece(
+        items, [&](const Coordinates& x, int /*piece*/) __attribute__((always_inline)) {
+          if (filled + self.row_sites_ > 4 * short_row)
+            self.flush_all(waiting, std::exchange(filled, 0), accumulators);
+          const Cursor row{x, 0, Cursor::nothing, round_up(self.row_sites_, int{step})};
+          if constexpr (Visitor::has_stencil) {
+            self.visitor_.look_past_stencils(row);
+          } else {
+            self.visitor_.look_ahead(row, row.step);
+          }
+          LATKE_INDEPENDENT
+          for (int lane = first; lane < end; ++lane)
+            self.visit_site({x, lane, Cursor::no_wrapping, step}, waiting, filled + lane);
+          if constexpr (Visitor::has_stencil) {
+            LATKE_NO_UNROLL
+            for (int i = end - self.row_sites_; i < first; ++i) {
+              const int lane = i < 0 ? i + self.row_sites_ : i;
+              self.visit_site({x, lane, Cursor::nothing, step}, waiting, filled + lane);
+            }
+          }
+          if (n > 0) filled += self.row_sites_;
+        });
+    flush_all(waiting, filled, accumulators);
+  }
+
   LATKE_INLINE void run(const Items& items, Accumulators& accumulators) const {
     // A local copy, which the function's stores cannot alias.
     const SiteSweep self = *this;
     Batch batch;
     int filled = 0;
+    self.for_each_piece(
+        items, [&](const Coordinates& x, int piece) __attribute__((always_inline)) {
+          self.visit_piece(x, piece, batch, filled, accumulators);
+        });
+    flush_all(batch, filled, accumulators);
+  }
+
+  /// Calls visit(the start of the row, the piece's number in it).
+  template <class Visit>
+  LATKE_INLINE void for_each_piece(const Items& items, const Visit& visit) const {
     for (Index band = 0; band < plane_; band += band_) {
       for (Index plane = items.first / plane_ * plane_; plane < items.end; plane += plane_) {
         const Index first = std::max(items.first, plane + band);
         const Index end = std::min(items.end, plane + std::min(band + band_, plane_));
         Coordinates piece = pieces_.point<dimensions>(first);
-        for (Index item = first; item < end; ++item) {
-          self.visit_piece(piece, batch, filled, accumulators);
-          self.advance(piece);
+        for (Index item = first; item < end; ++item, advance(piece)) {
+          Coordinates x{};
+          LATKE_UNROLL
+          for (int axis = 1; axis < dimensions; ++axis) x[axis] = patch_.wrapped(axis, piece[axis]);
+          visit(x, piece[0]);
         }
       }
     }
-    pad(batch, filled, batch_sites);
-    flush(batch, accumulators);
   }
 
   LATKE_INLINE void advance(Coordinates& piece) const {
@@ -116,22 +164,34 @@ class SiteSweep {
   }
 
   /// Outputs wait here, so that the loop over sites is free of the accumulators' branches.
-  struct alignas(vector_bytes) Batch {
-    std::array<std::array<double, batch_sites>, n> outputs;
+  template <int Sites>
+  struct alignas(vector_bytes) Waiting {
+    std::array<std::array<double, Sites>, n> outputs;
   };
+  using Batch = Waiting<batch_sites>;
 
-  LATKE_INLINE void pad(Batch& batch, int first, int end) const {
+  template <int Sites>
+  LATKE_INLINE void pad(Waiting<Sites>& batch, int first, int end) const {
     for (std::size_t k = 0; k != n; ++k) {
       for (int i = first; i < end; ++i) batch.outputs[k][i] = visitor_.neutral_outputs[k];
     }
   }
 
-  LATKE_INLINE void flush(const Batch& batch, Accumulators& accumulators) const {
+  template <int Sites>
+  LATKE_INLINE void flush_all(Waiting<Sites>& waiting, int filled,
+                              Accumulators& accumulators) const {
+    pad(waiting, filled, round_up(filled, int{batch_sites}));
+    for (int first = 0; first < filled; first += batch_sites) flush(waiting, accumulators, first);
+  }
+
+  template <int Sites>
+  LATKE_INLINE void flush(const Waiting<Sites>& batch, Accumulators& accumulators,
+                          int first = 0) const {
     const auto terms_of = [&](std::size_t k) {
       std::array<Pack<double>, batch_packs> terms;
       LATKE_UNROLL
       for (int i = 0; i < batch_packs; ++i)
-        terms[i] = load_widened(&batch.outputs[k][i * pack_width<double>]);
+        terms[i] = load_widened(&batch.outputs[k][first + i * pack_width<double>]);
       return terms;
     };
     if constexpr (n <= 4) {
@@ -153,7 +213,8 @@ class SiteSweep {
     }
   }
 
-  LATKE_INLINE void visit_site(const Cursor& at, Batch& batch, int place) const {
+  template <int Sites>
+  LATKE_INLINE void visit_site(const Cursor& at, Waiting<Sites>& batch, int place) const {
     auto values = visitor_.fetch(at);
     const Outputs<n> out = visitor_.call(values);
     visitor_.commit(at, values);
@@ -253,13 +314,10 @@ class SiteSweep {
     return visit_edge(x, batch, filled);
   }
 
-  LATKE_INLINE void visit_piece(const Coordinates& piece, Batch& batch, int& filled,
+  LATKE_INLINE void visit_piece(Coordinates x, int piece, Batch& batch, int& filled,
                                 Accumulators& accumulators) const {
-    Coordinates x{};
-    LATKE_UNROLL
-    for (int axis = 1; axis < dimensions; ++axis) x[axis] = patch_.wrapped(axis, piece[axis]);
-    const int end = std::min((piece[0] + 1) * piece_steps, patch_.box.extent[0]);
-    for (int i = piece[0] * piece_steps; i < end;) {
+    const int end = std::min((piece + 1) * piece_steps, patch_.box.extent[0]);
+    for (int i = piece * piece_steps; i < end;) {
       x[0] = patch_.wrapped(0, patch_.box.first[0] + i) * step;
       i += visit_steps(x, x[0] + (end - i) * step, batch, filled, accumulators);
       if (n > 0 && filled == batch_sites) {
