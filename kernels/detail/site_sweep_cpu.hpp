@@ -265,22 +265,23 @@ class SiteSweep {
     return steps;
   }
 
-  /// All of a step's lanes are read before any is written.
+  /// All lanes are read before any is written. An array of their values would stay in memory.
+  template <int Lane>
+  LATKE_INLINE void visit_lanes(const Coordinates& x, std::array<Outputs<n>, step>& out) const {
+    const Cursor at{x, Lane, Cursor::whole_packs, step};
+    auto values = visitor_.fetch(at);
+    out[Lane] = visitor_.call(values);
+    if constexpr (Lane + 1 < step) visit_lanes<Lane + 1>(x, out);
+    visitor_.commit(at, values);
+  }
+
   LATKE_INLINE int visit_unrolled(Coordinates x, int end, Batch& batch, int& filled) const {
     const int steps = (n > 0 ? std::min(end - x[0], batch_sites - filled) : end - x[0]) / step;
     LATKE_NO_UNROLL
     for (int done = 0; done < steps; ++done, x[0] += step) {
       visitor_.look_past_stencils({x, 0, Cursor::nothing, step});
-      std::array<typename Visitor::Values, step> values;
       std::array<Outputs<n>, step> out;
-      LATKE_UNROLL
-      for (int lane = 0; lane < step; ++lane) {
-        values[lane] = visitor_.fetch(Cursor{x, lane, Cursor::whole_packs, step});
-        out[lane] = visitor_.call(values[lane]);
-      }
-      LATKE_UNROLL
-      for (int lane = 0; lane < step; ++lane)
-        visitor_.commit(Cursor{x, lane, Cursor::whole_packs, step}, values[lane]);
+      visit_lanes<0>(x, out);
       LATKE_UNROLL
       for (std::size_t k = 0; k != n; ++k) {
         LATKE_UNROLL
