@@ -22,7 +22,8 @@ inline int reduction_group_size(const Layout& layout, int reals, int axis) {
 template <class Real>
 class ReduceRows {
   static constexpr int streams = 8;
-  static constexpr int long_row = 64 * streams;  ///< in packs
+  static constexpr int long_row = 64 * streams;             ///< in packs
+  static constexpr Index usual_lead = 1024 / sizeof(Real);  ///< of the prefetches
   static constexpr int width = pack_width<double>;
   static constexpr int halves = pack_width<Real> / width;
 
@@ -59,6 +60,9 @@ class ReduceRows {
     const Index units = rows_.items() * packs / unit;
     Index next = units * part / parts_ * unit;
     const Index end = units * (part + 1) / parts_ * unit;
+    // What follows a short row in memory may belong to another task.
+    const Index row_reals = Index{packs} * field_.reals * pack_width<Real>;
+    const Index rows_ahead = row_reals < 8 * usual_lead ? ceil_divide(usual_lead, row_reals) : 0;
     while (next < end) {
       const Index row = next / packs;
       const auto skipped = static_cast<int>(next % packs);
@@ -67,7 +71,9 @@ class ReduceRows {
       for (Index n = 0; n < apart; ++n) {
         std::array<const Real*, streams> starts;
         for (int i = 0; i < streams; ++i) starts[i] = pack_at(slice, row + n + i * apart, first);
-        add_along(kept.data(), starts, first, packs);
+        add_along(
+            kept.data(), starts, first, packs,
+            rows_ahead > 0 ? pack_at(slice, row + n + rows_ahead, first) - starts[0] : usual_lead);
       }
       const auto rest = static_cast<int>(std::min<Index>(packs - skipped, end - next));
       if (apart == 0) add_one_row(kept.data(), slice, row, first + skipped, rest);
@@ -90,7 +96,7 @@ class ReduceRows {
   /// Adds `packs` packs from each start, the first of which is pack `first` of its row.
   template <std::size_t N>
   LATKE_FLATTEN void add_along(Accumulator* columns, const std::array<const Real*, N>& from,
-                               int first, int packs) const {
+                               int first, int packs, Index lead = usual_lead) const {
     const Operation operation = operation_;
     std::array<const Real*, N> starts;
     LATKE_UNROLL
@@ -102,8 +108,11 @@ class ReduceRows {
       for (int column = 0; column < count; ++column) {
         std::array<Pack<double>, N> terms;
         LATKE_UNROLL
-        for (std::size_t i = 0; i < N; ++i)
-          terms[i] = load_widened(starts[i] + (pack * count + column) * width);
+        for (std::size_t i = 0; i < N; ++i) {
+          const Real* at = starts[i] + (pack * count + column) * width;
+          prefetch(at + lead, 1);
+          terms[i] = load_widened(at);
+        }
         if (sites < pack_width<Real>) [[unlikely]] {
           LATKE_UNROLL
           for (std::size_t i = 0; i < N; ++i) {
