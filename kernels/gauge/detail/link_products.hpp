@@ -16,10 +16,11 @@
 
 namespace latke::detail {
 
-/// On a CPU, finishes `value` in memory and drops what was read from the registers.
+/// On a CPU, finishes `value` in memory and drops what was read from the registers. AVX-512 has
+/// enough of them for a whole step.
 template <class Value>
 LATKE_INLINE void settle([[maybe_unused]] Value& value) {
-#if !LATKE_GPU
+#if !LATKE_GPU && !defined(__AVX512F__)
   asm volatile("" : "+m"(value) : : "memory");
 #endif
 }
