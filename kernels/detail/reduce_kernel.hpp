@@ -68,6 +68,7 @@ struct ReduceKernel {
   int groups;
   int parts;
   int wave_parts;  ///< that run at once, and share out one stretch of the items
+  Index wave_items;
 
   LATKE_INLINE std::array<Accumulator, N> accumulate(int group, const Items& own) const {
     std::array<Accumulator, N> accumulators;
@@ -87,9 +88,8 @@ struct ReduceKernel {
     const int group = first_group + rank % team_groups;
     const int wave = Shape::most_items > 0 ? part / wave_parts : 0;
     const Index step = Index{wave_parts} * members;
-    const Index start = first_item + wave * step * Shape::most_items;
-    const Index end =
-        Shape::most_items > 0 ? std::min(end_item, start + step * Shape::most_items) : end_item;
+    const Index start = first_item + wave * wave_items;
+    const Index end = Shape::most_items > 0 ? std::min(end_item, start + wave_items) : end_item;
     const auto accumulators =
         accumulate(group, {start + Index{part - wave * wave_parts} * members + rank / team_groups,
                            team_groups == 1 || group < groups ? end : 0, step});

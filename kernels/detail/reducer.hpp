@@ -41,14 +41,16 @@ class Reducer {
     const int wave_parts = parts(teams, items, concurrent_tasks(Shape::resident),
                                  on_gpu ? members * Shape::least_items : 1);
     const Index step = Index{wave_parts} * members;
-    const Index wave_items = Shape::most_items > 0 ? step * Shape::most_items : items;
+    // Two waves would cost more in merging than they gain.
+    const Index most = step * Shape::most_items;
+    const Index wave_items = most > 0 && items > 2 * most ? most : items;
     const Index launch_items = wave_items * most_waves(Index{teams} * wave_parts);
     for (Index start = 0; start < items; start += launch_items) {
       const Index end = std::min(items, start + launch_items);
       const int cuts = wave_parts * static_cast<int>(ceil_divide(end - start, wave_items));
       Tally* tallies = partials(first, groups * static_cast<Index>(N), cuts);
-      const ReduceKernel<N, Shape, Body> kernel{body, operations, tallies, start,
-                                                end,  groups,     cuts,    wave_parts};
+      const ReduceKernel<N, Shape, Body> kernel{body,   operations, tallies,    start,     end,
+                                                groups, cuts,       wave_parts, wave_items};
       if constexpr (on_gpu) {
         for_each_team<Shape::threads, Shape::resident>(label, Index{teams} * cuts, kernel,
                                                        kernel.scratch_bytes);

@@ -28,7 +28,7 @@ struct TermShape {
   static constexpr std::size_t outputs = Outputs;
   static constexpr unsigned gpu_slab = Slab;
   template <class Real>
-  using Shape = detail::Teams<Threads, Resident * sizeof(double) / sizeof(Real), 1, 1, 32>;
+  using Shape = detail::Teams<Threads, Resident * sizeof(double) / sizeof(Real), 1, 1, 16>;
 };
 
 /// Planes 0 to 2 are yz, zx and xy, and planes 3 to 5 their duals xt, yt and zt.
