@@ -62,9 +62,8 @@ struct ArgumentTraits {
       !whole_rows && !std::is_same_v<typename StencilValue<Site>::Type, Site>;
 
   /// For a CPU that is about to work on so many sites, and will go on along the row.
-  LATKE_INLINE void look_ahead(const Cursor& /*at*/, int /*sites*/) const {}
-  /// The same for one step of a loop with stencils, which hide its few new reads from the CPU.
-  LATKE_INLINE void look_past_stencils(const Cursor& /*at*/) const {}
+  LATKE_INLINE void look_ahead(const Coordinates& /*x*/, int /*sites*/,
+                               bool /*among_stencils*/) const {}
 };
 
 template <Access Mode, class Site, int D>
@@ -98,15 +97,18 @@ struct BoundField : ArgumentTraits<Site, D, Mode == Access::neighbours> {
     return address(field.layout.template slot<D>(at.x)) + at.lane;
   }
 
-  LATKE_INLINE void look_ahead(const Cursor& at, int sites) const {
-    if (Mode != Access::write) prefetch_onward(address(at), sites * sizeof(Site));
-  }
-
-  LATKE_INLINE void look_past_stencils(Cursor at) const {
-    if (is_stencil) at.x[D - 1] += depth;
-    const int reals = has_runtime_size<Site> ? field.reals : count_of<Site, Real>;
+  /// Stencils mostly read from the cache, which hides the few streams from memory: the written
+  /// fields, and each stencil's farthest plane.
+  LATKE_INLINE void look_ahead(Coordinates x, int sites, bool among_stencils) const {
     constexpr int lead = 4096 / sizeof(Real);
-    prefetch(address(at) + lead, reals * at.step * sizeof(Real));
+    if (is_stencil) x[D - 1] += depth;
+    const Real* site = address(field.layout.template slot<D>(x));
+    if (among_stencils) {
+      const int reals = has_runtime_size<Site> ? field.reals : count_of<Site, Real>;
+      prefetch(site + lead, std::min(reals * sites, int{lead}) * sizeof(Real));
+    } else if (Mode != Access::write) {
+      prefetch_onward(site, sites * sizeof(Site));
+    }
   }
 
   template <class At>

@@ -5,7 +5,9 @@
 // inside it, or if neighbours wrap around. There the lanes are written out, and it joins them.
 #pragma once
 
+#include <latke/kernels/detail/row_pieces.hpp>
 #include <latke/kernels/detail/site_visitor.hpp>
+#include <latke/kernels/detail/waiting_outputs.hpp>
 
 namespace latke::detail {
 
@@ -13,53 +15,29 @@ template <class Visitor>
 class SiteSweep {
   static constexpr std::size_t n = Visitor::outputs;
   using Accumulators = std::array<Accumulator, n>;
+  using Batch = WaitingOutputs<Visitor>;
   static constexpr int step = Visitor::step;
-  static constexpr int dimensions = Visitor::dimensions;
-  static constexpr int piece_steps = 2048 / step;
-  /// Stencils go through all planes in a band of rows, so that the last planes are in the cache.
-  static constexpr Index band_bytes = 96 << 10;
-  static constexpr int batch_packs = 8;
-  static constexpr int batch_sites = batch_packs * pack_width<double>;
   static constexpr bool may_unroll =
       (Visitor::has_indexed_stencil || (Visitor::has_stencil && Visitor::whole_rows)) &&
       Visitor::unrolled_reals <= 128;
+  static constexpr bool always_unrolled = may_unroll && Visitor::has_indexed_stencil;
   /// Up to this length, a row that is no whole number of packs is not walked in steps.
   static constexpr int short_row = Visitor::whole_rows && n <= 16 ? 128 : 0;
-  static constexpr bool always_unrolled = may_unroll && Visitor::has_indexed_stencil;
 
  public:
   using Shape = Teams<>;
 
   SiteSweep(const Visitor& visitor, const Patch& patch, const LaunchUses& uses)
       : visitor_(visitor),
-        patch_(patch),
-        pieces_(patch.box),
-        row_sites_(uses.geometry().local_box().extent[0]),
+        pieces_(patch, uses, !Visitor::needs_coordinates && uses.all_gapless()),
         depth_(uses.depth()) {
-    // Rows that follow one another in every field are joined, unless coordinates are needed.
-    const bool joinable = !Visitor::needs_coordinates && uses.all_gapless();
-    for (int axis = 1; joinable && axis < dimensions; ++axis) {
-      const int rows = patch.box.extent[axis];
-      if (Index{row_sites_} * rows > 1 << 30) break;
-      row_sites_ *= rows;
-      patch_.period[0] = patch_.box.extent[0] *= rows;
-      pieces_.extent[axis] = 1;
-    }
-    pieces_.first[0] = 0;
-    pieces_.extent[0] = ceil_divide(patch_.box.extent[0], piece_steps);
-    band_ = plane_ = items();
-    Index row_bytes = 0;
     for (const HaloNeed& need : uses.halos()) {
       const Layout& layout = need.field->layout();
       wraps_by_packs_ = wraps_by_packs_ && layout.period[0] % layout.width == 0;
-      row_bytes += Index{row_sites_} * need.field->reals() * need.field->format().real_bytes;
     }
-    if (dimensions < 3 || row_bytes * pieces_.extent[1] <= band_bytes) return;
-    plane_ = Index{pieces_.extent[0]} * pieces_.extent[1];
-    band_ = pieces_.extent[0] * std::max<Index>(band_bytes / row_bytes, 8);
   }
 
-  Index items() const { return pieces_.volume(); }
+  Index items() const { return pieces_.count(); }
 
   void launch(const std::string& label) const {
     const Index parts = std::min<Index>(Exec().concurrency(), items());
@@ -72,8 +50,7 @@ class SiteSweep {
   void operator()(int /*group*/, const Items& items, Accumulators& accumulators) const {
     if constexpr (always_unrolled) {
       run_unrolled(items, accumulators);
-    } else if (row_sites_ <= short_row && !(wraps_by_packs_ && row_sites_ % step == 0) &&
-               patch_.box.extent[0] == patch_.period[0]) {
+    } else if (has_short_ragged_rows()) {
       if constexpr (short_row > 0) run_short_rows(items, accumulators);
     } else {
       run_loops(items, accumulators);
@@ -81,6 +58,12 @@ class SiteSweep {
   }
 
  private:
+  bool has_short_ragged_rows() const {
+    const int sites = pieces_.row_sites();
+    return sites <= short_row && pieces_.are_whole_rows() &&
+           (sites % step != 0 || !wraps_by_packs_);
+  }
+
   // Otherwise g++ fills the batch by calls to memcpy where an output is a plain copy.
   LATKE_GCC_OPTION("no-tree-loop-distribute-patterns")
   LATKE_FLATTEN void run_loops(const Items& items, Accumulators& accumulators) const {
@@ -97,33 +80,30 @@ class SiteSweep {
   LATKE_GCC_OPTION("no-tree-loop-distribute-patterns")
   LATKE_FLATTEN void run_short_rows(const Items& items, Accumulators& accumulators) const {
     const SiteSweep self = *this;
-    const int first = Visitor::has_stencil ? std::min(depth_, row_sites_) : 0;
-    const int end = std::max(first, row_sites_ - first);
-    Waiting<4 * short_row> waiting;
+    const int sites = pieces_.row_sites();
+    const int first = Visitor::has_stencil ? std::min(depth_, sites) : 0;
+    const int end = std::max(first, sites - first);
+    constexpr int room = 4 * short_row;
+    WaitingOutputs<Visitor, room> waiting;
     int filled = 0;
-    self.for_each_piece(
-        items, [&](const Coordinates& x, int /*piece*/) __attribute__((always_inline)) {
-          if (filled + self.row_sites_ > 4 * short_row)
-            self.flush_all(waiting, std::exchange(filled, 0), accumulators);
-          const Cursor row{x, 0, Cursor::nothing, round_up(self.row_sites_, int{step})};
-          if constexpr (Visitor::has_stencil) {
-            self.visitor_.look_past_stencils(row);
-          } else {
-            self.visitor_.look_ahead(row, row.step);
-          }
-          LATKE_INDEPENDENT
-          for (int lane = first; lane < end; ++lane)
-            self.visit_site({x, lane, Cursor::no_wrapping, step}, waiting, filled + lane);
-          if constexpr (Visitor::has_stencil) {
-            LATKE_NO_UNROLL
-            for (int i = end - self.row_sites_; i < first; ++i) {
-              const int lane = i < 0 ? i + self.row_sites_ : i;
-              self.visit_site({x, lane, Cursor::nothing, step}, waiting, filled + lane);
-            }
-          }
-          if (n > 0) filled += self.row_sites_;
-        });
-    flush_all(waiting, filled, accumulators);
+    const auto visit_row = [&](const Coordinates& x, int, int) __attribute__((always_inline)) {
+      if (filled + sites > room)
+        waiting.add_all(self.visitor_, accumulators, std::exchange(filled, 0));
+      self.visitor_.look_ahead(x, round_up(sites, int{step}));
+      LATKE_INDEPENDENT
+      for (int lane = first; lane < end; ++lane)
+        self.visit_site({x, lane, Cursor::no_wrapping, step}, waiting, filled + lane);
+      if constexpr (Visitor::has_stencil) {
+        LATKE_NO_UNROLL
+        for (int i = end - sites; i < first; ++i) {
+          const int lane = i < 0 ? i + sites : i;
+          self.visit_site({x, lane, Cursor::nothing, step}, waiting, filled + lane);
+        }
+      }
+      if (n > 0) filled += sites;
+    };
+    self.pieces_.for_each(items, visit_row);
+    waiting.add_all(visitor_, accumulators, filled);
   }
 
   LATKE_INLINE void run(const Items& items, Accumulators& accumulators) const {
@@ -131,90 +111,22 @@ class SiteSweep {
     const SiteSweep self = *this;
     Batch batch;
     int filled = 0;
-    self.for_each_piece(
-        items, [&](const Coordinates& x, int piece) __attribute__((always_inline)) {
-          self.visit_piece(x, piece, batch, filled, accumulators);
-        });
-    flush_all(batch, filled, accumulators);
-  }
-
-  /// Calls visit(the start of the row, the piece's number in it).
-  template <class Visit>
-  LATKE_INLINE void for_each_piece(const Items& items, const Visit& visit) const {
-    for (Index band = 0; band < plane_; band += band_) {
-      for (Index plane = items.first / plane_ * plane_; plane < items.end; plane += plane_) {
-        const Index first = std::max(items.first, plane + band);
-        const Index end = std::min(items.end, plane + std::min(band + band_, plane_));
-        Coordinates piece = pieces_.point<dimensions>(first);
-        for (Index item = first; item < end; ++item, advance(piece)) {
-          Coordinates x{};
-          LATKE_UNROLL
-          for (int axis = 1; axis < dimensions; ++axis) x[axis] = patch_.wrapped(axis, piece[axis]);
-          visit(x, piece[0]);
+    const auto visit_piece = [&](Coordinates x, int first, int end) __attribute__((always_inline)) {
+      while (first < end) {
+        x[0] = self.pieces_.site_of_step(first);
+        first += self.visit_steps(x, x[0] + (end - first) * step, batch, filled, accumulators);
+        if (n > 0 && filled == batch_sites) {
+          batch.add_batch(self.visitor_, accumulators);
+          filled = 0;
         }
       }
-    }
-  }
-
-  LATKE_INLINE void advance(Coordinates& piece) const {
-    for (int axis = 0; axis < dimensions; ++axis) {
-      if (++piece[axis] < pieces_.first[axis] + pieces_.extent[axis]) return;
-      piece[axis] = pieces_.first[axis];
-    }
-  }
-
-  /// Outputs wait here, so that the loop over sites is free of the accumulators' branches.
-  template <int Sites>
-  struct alignas(vector_bytes) Waiting {
-    std::array<std::array<double, Sites>, n> outputs;
-  };
-  using Batch = Waiting<batch_sites>;
-
-  template <int Sites>
-  LATKE_INLINE void pad(Waiting<Sites>& batch, int first, int end) const {
-    for (std::size_t k = 0; k != n; ++k) {
-      for (int i = first; i < end; ++i) batch.outputs[k][i] = visitor_.neutral_outputs[k];
-    }
-  }
-
-  template <int Sites>
-  LATKE_INLINE void flush_all(Waiting<Sites>& waiting, int filled,
-                              Accumulators& accumulators) const {
-    pad(waiting, filled, round_up(filled, int{batch_sites}));
-    for (int first = 0; first < filled; first += batch_sites) flush(waiting, accumulators, first);
-  }
-
-  template <int Sites>
-  LATKE_INLINE void flush(const Waiting<Sites>& batch, Accumulators& accumulators,
-                          int first = 0) const {
-    const auto terms_of = [&](std::size_t k) {
-      std::array<Pack<double>, batch_packs> terms;
-      LATKE_UNROLL
-      for (int i = 0; i < batch_packs; ++i)
-        terms[i] = load_widened(&batch.outputs[k][first + i * pack_width<double>]);
-      return terms;
     };
-    if constexpr (n <= 4) {
-      // Outputs of the same value share a bound. Sums come last, because they need the registers
-      // that the terms are in.
-      std::array<Pack<double>, n> bounds;
-      LATKE_UNROLL
-      for (std::size_t k = 0; k != n; ++k) bounds[k] = Accumulator::bound_of(terms_of(k));
-      LATKE_UNROLL
-      for (std::size_t turn = 0; turn != 2 * n; ++turn) {
-        const std::size_t k = turn < n ? turn : turn - n;
-        const Operation operation = visitor_.operations[k];
-        if ((operation == Operation::sum) == (turn >= n))
-          accumulators[k].add(operation, terms_of(k), bounds[k]);
-      }
-    } else {
-      LATKE_NO_UNROLL
-      for (std::size_t k = 0; k != n; ++k) accumulators[k].add(visitor_.operations[k], terms_of(k));
-    }
+    self.pieces_.for_each(items, visit_piece);
+    batch.add_all(visitor_, accumulators, filled);
   }
 
-  template <int Sites>
-  LATKE_INLINE void visit_site(const Cursor& at, Waiting<Sites>& batch, int place) const {
+  template <class Waiting>
+  LATKE_INLINE void visit_site(const Cursor& at, Waiting& batch, int place) const {
     auto values = visitor_.fetch(at);
     const Outputs<n> out = visitor_.call(values);
     visitor_.commit(at, values);
@@ -227,11 +139,11 @@ class SiteSweep {
 
   /// One step at an end of the row, site by site.
   LATKE_INLINE int visit_edge(const Coordinates& x, Batch& batch, int& filled) const {
-    const int sites = std::min(step, row_sites_ - x[0]);
+    const int sites = std::min(step, pieces_.row_sites() - x[0]);
     LATKE_NO_UNROLL
     for (int lane = 0; lane < sites; ++lane)
       visit_site({x, lane, Cursor::nothing, step}, batch, filled + lane);
-    pad(batch, filled + sites, filled + step);
+    batch.pad(visitor_, filled + sites, filled + step);
     if (n > 0) filled += step;
     return 1;
   }
@@ -241,11 +153,11 @@ class SiteSweep {
     Coordinates start = x;
     for (; start[0] + batch_sites <= end; start[0] += batch_sites) {
       Batch own;
-      visitor_.look_ahead({start, 0, Cursor::nothing, step}, batch_sites);
+      visitor_.look_ahead(start, batch_sites);
       LATKE_INDEPENDENT
       for (int lane = 0; lane < batch_sites; ++lane)
         visit_site({start, lane, Cursor::no_wrapping, step}, own, lane);
-      flush(own, accumulators);
+      own.add_batch(visitor_, accumulators);
     }
     return (start[0] - x[0]) / step;
   }
@@ -255,7 +167,7 @@ class SiteSweep {
     const int steps = (n > 0 ? std::min(end - x[0], batch_sites - filled) : end - x[0]) / step;
     const int lanes = Visitor::whole_rows && !Visitor::has_stencil ? steps * step : step;
     for (Coordinates start = x; start[0] < x[0] + steps * step; start[0] += lanes) {
-      visitor_.look_past_stencils({start, 0, Cursor::nothing, step});
+      if (Visitor::has_stencil) visitor_.look_ahead(start, step);
       LATKE_INDEPENDENT
       LATKE_NO_UNROLL
       for (int lane = 0; lane < lanes; ++lane)
@@ -279,7 +191,7 @@ class SiteSweep {
     const int steps = (n > 0 ? std::min(end - x[0], batch_sites - filled) : end - x[0]) / step;
     LATKE_NO_UNROLL
     for (int done = 0; done < steps; ++done, x[0] += step) {
-      visitor_.look_past_stencils({x, 0, Cursor::nothing, step});
+      visitor_.look_ahead(x, step);
       std::array<Outputs<n>, step> out;
       visit_lanes<0>(x, out);
       LATKE_UNROLL
@@ -297,10 +209,11 @@ class SiteSweep {
 
   LATKE_INLINE int visit_steps(const Coordinates& x, int end, Batch& batch, int& filled,
                                Accumulators& accumulators) const {
-    const int inner_end = std::min(end, (row_sites_ - depth_) / step * step);
+    const int inner_end = std::min(end, (pieces_.row_sites() - depth_) / step * step);
     const bool inner = x[0] >= depth_ && x[0] < inner_end;
     if constexpr (may_unroll) {
-      const int whole_end = wraps_by_packs_ ? std::min(end, row_sites_ / step * step) : inner_end;
+      const int whole_end =
+          wraps_by_packs_ ? std::min(end, pieces_.row_sites() / step * step) : inner_end;
       if (inner ? always_unrolled : wraps_by_packs_ && x[0] < whole_end) {
         return visit_unrolled(x, always_unrolled ? whole_end : x[0] + step, batch, filled);
       }
@@ -315,27 +228,10 @@ class SiteSweep {
     return visit_edge(x, batch, filled);
   }
 
-  LATKE_INLINE void visit_piece(Coordinates x, int piece, Batch& batch, int& filled,
-                                Accumulators& accumulators) const {
-    const int end = std::min((piece + 1) * piece_steps, patch_.box.extent[0]);
-    for (int i = piece * piece_steps; i < end;) {
-      x[0] = patch_.wrapped(0, patch_.box.first[0] + i) * step;
-      i += visit_steps(x, x[0] + (end - i) * step, batch, filled, accumulators);
-      if (n > 0 && filled == batch_sites) {
-        flush(batch, accumulators);
-        filled = 0;
-      }
-    }
-  }
-
   Visitor visitor_;
-  Patch patch_;
-  Box pieces_;
-  int row_sites_;
+  RowPieces<Visitor::dimensions, step> pieces_;
   int depth_;
   bool wraps_by_packs_ = true;
-  Index plane_;  ///< items in a plane and in its band
-  Index band_;
 };
 
 }  // namespace latke::detail

@@ -59,12 +59,8 @@ struct SiteVisitor<N, Function, std::index_sequence<I...>, Bound...> {
     return {Entry<I, typename Bound::Value>{entry<I>(arguments).fetch(at)}...};
   }
 
-  LATKE_INLINE void look_ahead(const Cursor& at, int sites) const {
-    (entry<I>(arguments).look_ahead(at, sites), ...);
-  }
-
-  LATKE_INLINE void look_past_stencils(const Cursor& at) const {
-    if constexpr (has_stencil) (entry<I>(arguments).look_past_stencils(at), ...);
+  LATKE_INLINE void look_ahead(const Coordinates& x, int sites) const {
+    (entry<I>(arguments).look_ahead(x, sites, has_stencil), ...);
   }
 
   LATKE_INLINE Outputs<N> call(Values& values) const {

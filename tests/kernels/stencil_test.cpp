@@ -26,7 +26,8 @@ TYPED_TEST_SUITE(Stencils, StencilSites);
 TYPED_TEST(Stencils, FindTheirNeighboursInRowsOfAnyLength) {
   using Real = RealOf<TypeParam>;
   // The last has planes that are swept in bands.
-  for (const Extents& extents : {Extents{16, 3, 4}, {8, 5, 5}, {38, 2, 3}, {2112, 19, 2}}) {
+  for (const Extents& extents :
+       {Extents{16, 3, 4}, {8, 5, 5}, {38, 2, 3}, {3, 2, 5}, {21, 40, 3}, {2112, 19, 2}}) {
     const auto single = uniform_field<TypeParam, 3>(alone(extents), 1);
     const Numbers in = gather(single);
     Numbers expected;
