@@ -49,7 +49,9 @@ class GemmDots {
     /// The last row stands in for any beyond it.
     const Number* operator[](int row) const { return start + std::min(row, count - 1) * pitch; }
     Rows from(Index k) const { return {start + k, pitch, count}; }
-    Rows some(int first, int most) const { return {(*this)[first], pitch, std::min(most, count - first)}; }
+    Rows some(int first, int most) const {
+      return {(*this)[first], pitch, std::min(most, count - first)};
+    }
   };
 
   struct Block {
@@ -72,19 +74,22 @@ class GemmDots {
     }
   }
 
-  /// Each tile prefetches a right row for the next tiles, and a left row for the next block. The
-  /// last tiles do that, so that they push out little that is still needed.
+  /// A tile may prefetch one of the next right rows, and a left row of the next block. The last
+  /// tiles take the left rows, which then push out little that is still needed.
   void add_block(const Block& block, int length) const {
     const int across = ceil_divide(block.left.count, tile_lefts);
     int tiles_left = across * ceil_divide(block.right.count, tile_rights);
     for (int j = 0; j < block.right.count; j += tile_rights) {
       const Rows right = block.right.some(j, tile_rights);
-      const Rows next = j + tile_rights < block.right.count ? block.right.some(j + tile_rights, tile_rights) : block.right.from(depth);
+      const Rows next = j + tile_rights < block.right.count
+                            ? block.right.some(j + tile_rights, tile_rights)
+                            : block.right.from(depth);
       for (int i = 0; i < across; ++i) {
         const Block tile{block.left.some(i * tile_lefts, tile_lefts), right,
                          block.products + Index{j} * batch_.left.vectors + i * tile_lefts};
         const int row = block.left.count - tiles_left--;
-        const std::array ahead{i < tile_rights ? next[i] : right.start, row >= 0 ? block.left[row] + depth : right.start};
+        const std::array ahead{i < tile_rights ? next[i] : right.start,
+                               row >= 0 ? block.left[row] + depth : right.start};
         if (right.count == 3) {
           add_tile<3>(tile, length, ahead);
         } else if (right.count == 2) {
@@ -119,15 +124,18 @@ class GemmDots {
 
   /// From the sums of the products of like parts, and of unlike parts.
   LATKE_INLINE static Number total(T like, T unlike, Real sign) {
-    const T left_real = make_pack<T>([=](int lane) { return lane % 2 == 0 ? like[lane] : unlike[lane - 1]; });
-    const T left_imaginary = make_pack<T>([=](int lane) { return lane % 2 == 0 ? like[lane + 1] : unlike[lane]; });
+    const T left_real =
+        make_pack<T>([=](int lane) { return lane % 2 == 0 ? like[lane] : unlike[lane - 1]; });
+    const T left_imaginary =
+        make_pack<T>([=](int lane) { return lane % 2 == 0 ? like[lane + 1] : unlike[lane]; });
     const T signs = make_pack<T>([=](int lane) { return lane % 2 == 0 ? -sign : sign; });
     const T sum = fold(fma(left_imaginary, signs, left_real));
     return {sum[0], sum[1]};
   }
 
   template <int Rights>
-  LATKE_FLATTEN void add_tile(const Block tile, int length, std::array<const Number*, 2> ahead) const {
+  LATKE_FLATTEN void add_tile(const Block tile, int length,
+                              std::array<const Number*, 2> ahead) const {
     std::array<T, Rights * tile_lefts> like{};
     std::array<T, Rights * tile_lefts> unlike{};
     std::array<const Number*, tile_lefts> rows;
@@ -142,9 +150,12 @@ class GemmDots {
       for (int j = 0; j < Rights; ++j) {
         const T right = load_once(tile.right.start + j * tile.right.pitch + k);
         LATKE_UNROLL
-        for (int i = 0; i < tile_lefts; ++i) like[j * tile_lefts + i] = fma(left[i], right, like[j * tile_lefts + i]);
+        for (int i = 0; i < tile_lefts; ++i)
+          like[j * tile_lefts + i] = fma(left[i], right, like[j * tile_lefts + i]);
         LATKE_UNROLL
-        for (int i = 0; i < tile_lefts; ++i) unlike[j * tile_lefts + i] = fma(left[i], swap_lanes<1>(right), unlike[j * tile_lefts + i]);
+        for (int i = 0; i < tile_lefts; ++i)
+          unlike[j * tile_lefts + i] =
+              fma(left[i], swap_lanes<1>(right), unlike[j * tile_lefts + i]);
       }
     }
     const Real sign = batch_.conjugate_left ? -1 : 1;

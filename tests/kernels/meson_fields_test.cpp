@@ -135,13 +135,14 @@ TYPED_TEST(Mesons, ResultsMayLeaveInStages) {
 
 TYPED_TEST(Mesons, BothGemmsMatchThePlainSum) {
   with_each_gemm([&] {
-  const Geometry geometry(Extents{7, 5, 3, 2});
-  for (const auto& [rows, columns] : {std::pair(1, 1), {3, 19}, {31, 17}, {67, 35}}) {
-    EXPECT_LT(meson_error(geometry, this->wilson, rows, columns, {{Gamma("GammaX")}}),
-              this->tolerance);
-  }
-  EXPECT_LT(meson_error(Geometry(Extents{23, 13, 11, 1}), this->wilson, 2, 3, {{Gamma("Gamma5")}}),
-            20 * this->tolerance);
+    const Geometry geometry(Extents{7, 5, 3, 2});
+    for (const auto& [rows, columns] : {std::pair(1, 1), {3, 19}, {31, 17}, {67, 35}}) {
+      EXPECT_LT(meson_error(geometry, this->wilson, rows, columns, {{Gamma("GammaX")}}),
+                this->tolerance);
+    }
+    EXPECT_LT(
+        meson_error(Geometry(Extents{23, 13, 11, 1}), this->wilson, 2, 3, {{Gamma("Gamma5")}}),
+        20 * this->tolerance);
   });
 }
 
