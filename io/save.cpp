@@ -155,6 +155,7 @@ void save_field(const AnyField& field, const std::string& path, const SaveOption
 
 std::vector<std::string> format_names() {
   std::vector<std::string> names;
+  names.reserve(formats.size());
   for (const Format& format : formats) names.emplace_back(format.name);
   return names;
 }

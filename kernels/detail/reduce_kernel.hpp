@@ -48,8 +48,8 @@ struct Teams {
   static constexpr int resident = Resident;
   /// Per thread. Fewer would not pay for merging a team's results.
   static constexpr int least_items = LeastItems;
-  /// Per thread, if not 0. Teams that run for longer drift apart, and no longer share the cache.
-  static constexpr int most_items = on_gpu ? MostItems : 0;
+  /// Per GPU thread, if not 0. Teams that run for longer drift apart, and stop sharing the cache.
+  static constexpr int most_items = MostItems;
   /// That a GPU's neighbouring threads serve. With more than one, the body says where each group's
   /// results go, and `Threads` is a power of two.
   static constexpr int groups = Groups;

@@ -42,7 +42,7 @@ class Reducer {
                                  on_gpu ? members * Shape::least_items : 1);
     const Index step = Index{wave_parts} * members;
     // Two waves would cost more in merging than they gain.
-    const Index most = step * Shape::most_items;
+    const Index most = on_gpu ? step * Shape::most_items : 0;
     const Index wave_items = most > 0 && items > 2 * most ? most : items;
     const Index launch_items = wave_items * most_waves(Index{teams} * wave_parts);
     for (Index start = 0; start < items; start += launch_items) {
