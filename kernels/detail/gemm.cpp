@@ -140,7 +140,8 @@ template <class Real>
 void run_gemms([[maybe_unused]] const Geometry& geometry, const GemmBatch<Real>& batch) {
   // Vendors tune for larger products than these.
   const auto [least, most] = std::minmax(batch.left.vectors, batch.right.vectors);
-  const bool small = on_gpu ? sizeof(Real) == sizeof(float) && most <= 16 : least <= 4;
+  const bool small =
+      least <= thin_gemm_vectors || (on_gpu && sizeof(Real) == sizeof(float) && most <= 16);
   if (small || !uses_vendor_gemm()) return run_own_gemms(batch);
 #if defined(KOKKOS_ENABLE_CUDA)
 #ifdef KOKKOSKERNELS_ENABLE_TPL_CUBLAS

@@ -44,6 +44,9 @@ struct GemmBatch {
 
 inline constexpr int max_gemm_jobs = 1 << 14;
 
+/// With so few vectors on one side, a product is bound by memory.
+inline constexpr int thin_gemm_vectors = 4;
+
 /// Whether the build has a vendor's GEMM and prefers it. LATKE_VENDOR_GEMM=0 or 1 in the
 /// environment sets the preference.
 bool uses_vendor_gemm();

@@ -7,6 +7,36 @@
 
 namespace latke::detail {
 
+/// A square of `side` left and right vectors in one job.
+struct GemmTile {
+  int first_i;
+  int first_j;
+  int job;
+
+  template <class Real>
+  static Index count(const GemmBatch<Real>& batch, int side) {
+    return Index{ceil_divide(batch.left.vectors, side)} * ceil_divide(batch.right.vectors, side) *
+           batch.jobs;
+  }
+
+  template <class Real>
+  LATKE_INLINE GemmTile(const GemmBatch<Real>& batch, int side, int number) {
+    const int across = ceil_divide(batch.left.vectors, side);
+    const int down = ceil_divide(batch.right.vectors, side);
+    first_i = number % across * side;
+    first_j = number / across % down * side;
+    job = number / across / down;
+  }
+
+  /// Results beyond the product's edges are dropped.
+  template <class Real>
+  LATKE_INLINE void store(const GemmBatch<Real>& batch, int i, int j,
+                          const Complex<Real>& result) const {
+    if (first_i + i >= batch.left.vectors || first_j + j >= batch.right.vectors) return;
+    batch.product(job)[Index{first_j + j} * batch.left.vectors + first_i + i] = result;
+  }
+};
+
 /// A team takes one tile of one job, through scratch. Each thread holds `Each` x `Each` results.
 template <class Real, int Each>
 struct GemmTiles {
@@ -36,19 +66,15 @@ struct GemmTiles {
   }
 
   LATKE_INLINE void operator()(const Team& team) const {
-    const int across = ceil_divide(batch.left.vectors, int{tile});
-    const int down = ceil_divide(batch.right.vectors, int{tile});
-    const int first_i = team.league_rank() % across * tile;
-    const int first_j = team.league_rank() / across % down * tile;
-    const int job = team.league_rank() / across / down;
+    const GemmTile own(batch, tile, team.league_rank());
     const int thread = team.team_rank();
     auto* left = static_cast<Number*>(
         team.team_shmem().get_shmem_aligned(2 * depth * pitch * sizeof(Number), sizeof(Number)));
     Number* right = left + depth * pitch;
     const Real sign = batch.conjugate_left ? -1 : 1;
     Matrix<Real, Each> sums{};
-    auto next_left = fetch(batch.left, job, first_i, 0, thread);
-    auto next_right = fetch(batch.right, job, first_j, 0, thread);
+    auto next_left = fetch(batch.left, own.job, own.first_i, 0, thread);
+    auto next_right = fetch(batch.right, own.job, own.first_j, 0, thread);
     for (int start = 0; start < batch.length; start += depth) {
       LATKE_UNROLL
       for (int n = 0; n < loads; ++n) {
@@ -57,8 +83,8 @@ struct GemmTiles {
         right[at] = next_right[n];
       }
       team.team_barrier();
-      next_left = fetch(batch.left, job, first_i, start + depth, thread);
-      next_right = fetch(batch.right, job, first_j, start + depth, thread);
+      next_left = fetch(batch.left, own.job, own.first_i, start + depth, thread);
+      next_right = fetch(batch.right, own.job, own.first_j, start + depth, thread);
       LATKE_UNROLL
       for (int k = 0; k < depth; ++k) {
         sums = make_matrix<Real, Each, Each>([&](int j, int i) {
@@ -71,24 +97,75 @@ struct GemmTiles {
     }
     LATKE_UNROLL
     for (int n = 0; n < Each * Each; ++n) {
-      const int i = first_i + n % Each * side + thread % side;
-      const int j = first_j + n / Each * side + thread / side;
-      if (i >= batch.left.vectors || j >= batch.right.vectors) continue;
-      batch.product(job)[Index{j} * batch.left.vectors + i] = sums(n / Each, n % Each);
+      own.store(batch, n % Each * side + thread % side, n / Each * side + thread / side,
+                sums(n / Each, n % Each));
     }
   }
 
   void launch() const {
-    const Index tiles = Index{ceil_divide(batch.left.vectors, int{tile})} *
-                        ceil_divide(batch.right.vectors, int{tile});
-    for_each_team<threads, (Each * sizeof(Real) >= 32 ? 1 : 2)>("latke::gemm", tiles * batch.jobs,
-                                                                *this, scratch_bytes);
+    for_each_team<threads, (Each * sizeof(Real) >= 32 ? 1 : 2)>(
+        "latke::gemm", GemmTile::count(batch, tile), *this, scratch_bytes);
+  }
+};
+
+/// For products with few vectors on one side, which wait for memory. A team takes one small tile of
+/// one job, and its threads share out k.
+template <class Real>
+struct GemmDots {
+  static constexpr int tile = thin_gemm_vectors;
+  static constexpr int results = tile * tile;
+  static constexpr int threads = 512 / sizeof(Real);
+  static constexpr int pitch = threads + 1;
+  using Number = Complex<Real>;
+  static constexpr int scratch_bytes = results * pitch * sizeof(Number);
+
+  GemmBatch<Real> batch;
+
+  /// The last vector stands in for any beyond it.
+  LATKE_INLINE ColourVector<Real, tile> fetch(const GemmOperand<Real>& operand, const Number* chunk,
+                                              int first, int k) const {
+    ColourVector<Real, tile> held;
+    LATKE_UNROLL
+    for (int n = 0; n < tile; ++n) {
+      const Index row = std::min(first + n, operand.vectors - 1);
+      held[n] = load_components<Number, Real>(&chunk[row * operand.pitch + k].re);
+    }
+    return held;
+  }
+
+  LATKE_INLINE void operator()(const Team& team) const {
+    const GemmTile at(batch, tile, team.league_rank());
+    const int thread = team.team_rank();
+    const Number* left_chunk = batch.chunk(batch.left, at.job);
+    const Number* right_chunk = batch.chunk(batch.right, at.job);
+    const Real sign = batch.conjugate_left ? -1 : 1;
+    Matrix<Real, tile> sums{};
+    for (Index k = thread; k < batch.length; k += threads) {
+      const auto left = fetch(batch.left, left_chunk, at.first_i, static_cast<int>(k));
+      const auto right = fetch(batch.right, right_chunk, at.first_j, static_cast<int>(k));
+      sums = make_matrix<Real, tile, tile>([&](int j, int i) {
+        return multiply_add(Number{left[i].re, sign * left[i].im}, right[j], sums(j, i));
+      });
+    }
+    auto* shared = static_cast<Number*>(team.team_shmem().get_shmem(int{scratch_bytes}));
+    LATKE_UNROLL
+    for (int n = 0; n < results; ++n) shared[n * pitch + thread] = sums(n / tile, n % tile);
+    team.team_barrier();
+    if (thread >= results) return;
+    Number sum{};
+    for (int other = 0; other < threads; ++other) sum = sum + shared[thread * pitch + other];
+    at.store(batch, thread % tile, thread / tile, sum);
+  }
+
+  void launch() const {
+    for_each_team<threads, 6>("latke::gemm", GemmTile::count(batch, tile), *this, scratch_bytes);
   }
 };
 
 template <class Real>
 void run_own_gemms(const GemmBatch<Real>& batch) {
   const int least = std::min(batch.left.vectors, batch.right.vectors);
+  if (least <= thin_gemm_vectors) return GemmDots<Real>{batch}.launch();
   if (least <= 16) return GemmTiles<Real, 1>{batch}.launch();
   if (least <= 32) return GemmTiles<Real, 2>{batch}.launch();
   GemmTiles<Real, 4>{batch}.launch();
