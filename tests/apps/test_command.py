@@ -1,4 +1,5 @@
 """Options, output and exit statuses."""
+import os
 import resource
 
 import pytest
@@ -120,7 +121,9 @@ def test_mismatched_lattices_and_too_many_ranks(latke, field, tmp_path):
 def test_too_little_memory(latke, tmp_path):
     huge = ["create", tmp_path / "huge.h5", "--lattice", "512x512x512x512"]
     assert "memory" in latke.refusal(*huge, ranks=2)
-    if latke.lines("info")[0]["backend"] in ("Serial", "OpenMP"):
+    # A GPU's driver and the address sanitizer do not start under such a limit.
+    on_cpu = latke.lines("info")[0]["backend"] in ("Serial", "OpenMP")
+    if on_cpu and "ASAN_OPTIONS" not in os.environ:
         def limit():
             resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
 
