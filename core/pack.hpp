@@ -170,6 +170,18 @@ LATKE_INLINE T fma(const T& a, const T& b, const T& c) {
 #endif
 }
 
+/// Of doubles. `std::sqrt` may set errno, which keeps a CPU's lanes apart.
+template <class T>
+LATKE_INLINE T square_root(const T& value) {
+#if !LATKE_GPU && defined(__AVX__)
+  if constexpr (sizeof(T) == 32) return _mm256_sqrt_pd(value);
+#endif
+#if !LATKE_GPU && defined(__AVX512F__)
+  if constexpr (sizeof(T) == 64) return _mm512_maskz_sqrt_pd(0xff, value);
+#endif
+  return make_pack<T>([&](int lane) { return std::sqrt(lane_of(value, lane)); });
+}
+
 /// Makes the compiler finish a pack here, in a register. Left alone it follows one chain of
 /// dependent operations after the other, which stalls the CPU, or it regroups sums and spills.
 template <class T>

@@ -31,26 +31,24 @@ class RandomStreams {
 
   /// Two numbers, uniform on (0, 1).
   LATKE_INLINE std::array<T, 2> uniform_pair() {
-    std::array<T, 2> pair{};
-    LATKE_UNROLL
+    // As a loop into plain arrays, the lanes are vectorised.
+    std::array<std::array<double, width_of<T>>, 2> pair;
+    LATKE_NO_UNROLL
     for (int lane = 0; lane < width_of<T>; ++lane) {
       const philox4x32_ctr_t bits =
           philox4x32_R(10, {{low(site_ + lane), high(site_ + lane), key_.use, count_}},
                        {{low(key_.seed), high(key_.seed)}});
-      set_lane(pair[0], lane, unit(bits.v[0], bits.v[1]));
-      set_lane(pair[1], lane, unit(bits.v[2], bits.v[3]));
+      pair[0][lane] = unit(bits.v[0], bits.v[1]);
+      pair[1][lane] = unit(bits.v[2], bits.v[3]);
     }
     ++count_;
-    return pair;
+    return {load_unaligned<T>(pair[0].data()), load_unaligned<T>(pair[1].data())};
   }
 
   /// Two normal numbers of variance 1.
   LATKE_INLINE std::array<T, 2> gaussian_pair() {
     const std::array<T, 2> u = uniform_pair();
-    T radius = broadcast<T>(-2) * detail::logarithm(u[0]);
-    LATKE_UNROLL
-    for (int lane = 0; lane < width_of<T>; ++lane)
-      set_lane(radius, lane, std::sqrt(lane_of(radius, lane)));
+    const T radius = square_root(broadcast<T>(-2) * detail::logarithm(u[0]));
     const Complex<T> direction = detail::phase_of_turns(u[1]);
     return {radius * direction.re, radius * direction.im};
   }
@@ -59,8 +57,9 @@ class RandomStreams {
   LATKE_INLINE static std::uint32_t low(std::uint64_t x) { return static_cast<std::uint32_t>(x); }
   LATKE_INLINE static std::uint32_t high(std::uint64_t x) { return low(x >> 32); }
 
+  /// (n + 1/2) / 2^52 for the top 52 bits n, exactly.
   LATKE_INLINE static double unit(std::uint64_t upper, std::uint64_t lower) {
-    return (static_cast<double>(static_cast<Index>(upper << 20 | lower >> 12)) + 0.5) * 0x1p-52;
+    return bits_as<double>(bits_as<std::uint64_t>(1.0) | upper << 20 | lower >> 12) - (1 - 0x1p-53);
   }
 
   RandomKey key_;

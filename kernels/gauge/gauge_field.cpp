@@ -127,11 +127,12 @@ void fill_momenta(MomentumField<Real>& momenta, RandomKey key) {
           const T eighth = broadcast<T>(std::numbers::inv_sqrt3) * p[1];
           if (c % 8 == 6) p = {eighth + p[0], eighth - p[0]};
           LATKE_UNROLL
-          for (int n = 0; n < 2 * width_of<T>; ++n) {
-            const int part = n / width_of<T>;
-            const int lane = n % width_of<T>;
-            site[component_offset<Real>(c + part, 32) + lane] =
-                static_cast<Real>(lane_of(p[part], lane) / 2);
+          for (int part = 0; part < 2; ++part) {
+            const T half = broadcast<T>(0.5) * p[part];
+            Real* to = site + component_offset<Real>(c + part, 32);
+            LATKE_UNROLL
+            for (int lane = 0; lane < width_of<T>; ++lane)
+              to[lane] = static_cast<Real>(lane_of(half, lane));
           }
         }
       });
