@@ -62,8 +62,8 @@ struct ArgumentTraits {
       !whole_rows && !std::is_same_v<typename StencilValue<Site>::Type, Site>;
 
   /// For a CPU that is about to work on so many sites, and will go on along the row.
-  LATKE_INLINE void look_ahead(const Coordinates& /*x*/, int /*sites*/,
-                               bool /*among_stencils*/) const {}
+  LATKE_INLINE void look_ahead(const Coordinates& /*x*/, int /*sites*/, bool /*one_stream*/) const {
+  }
 };
 
 template <Access Mode, class Site, int D>
@@ -97,13 +97,13 @@ struct BoundField : ArgumentTraits<Site, D, Mode == Access::neighbours> {
     return address(field.layout.template slot<D>(at.x)) + at.lane;
   }
 
-  /// Stencils mostly read from the cache, which hides the few streams from memory: the written
-  /// fields, and each stencil's farthest plane.
-  LATKE_INLINE void look_ahead(Coordinates x, int sites, bool among_stencils) const {
+  /// One stream for each field is enough where a loop mostly works from the cache, as on stencils,
+  /// whose farthest plane alone comes from memory.
+  LATKE_INLINE void look_ahead(Coordinates x, int sites, bool one_stream) const {
     constexpr int lead = 4096 / sizeof(Real);
     if (is_stencil) x[D - 1] += depth;
     const Real* site = address(field.layout.template slot<D>(x));
-    if (among_stencils) {
+    if (one_stream) {
       const int reals = has_runtime_size<Site> ? field.reals : count_of<Site, Real>;
       prefetch(site + lead, std::min(reals * sites, int{lead}) * sizeof(Real));
     } else if (Mode != Access::write) {

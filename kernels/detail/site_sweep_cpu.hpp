@@ -89,7 +89,7 @@ class SiteSweep {
     const auto visit_row = [&](const Coordinates& x, int, int) __attribute__((always_inline)) {
       if (filled + sites > room)
         waiting.add_all(self.visitor_, accumulators, std::exchange(filled, 0));
-      self.visitor_.look_ahead(x, round_up(sites, int{step}));
+      self.visitor_.look_ahead(x, round_up(sites, int{step}), /*one_stream=*/true);
       LATKE_INDEPENDENT
       for (int lane = first; lane < end; ++lane)
         self.visit_site({x, lane, Cursor::no_wrapping, step}, waiting, filled + lane);
