@@ -128,11 +128,11 @@ void fill_momenta(MomentumField<Real>& momenta, RandomKey key) {
           if (c % 8 == 6) p = {eighth + p[0], eighth - p[0]};
           LATKE_UNROLL
           for (int part = 0; part < 2; ++part) {
-            const T half = broadcast<T>(0.5) * p[part];
+            const T halved = broadcast<T>(0.5) * p[part];
             Real* to = site + component_offset<Real>(c + part, 32);
             LATKE_UNROLL
             for (int lane = 0; lane < width_of<T>; ++lane)
-              to[lane] = static_cast<Real>(lane_of(half, lane));
+              to[lane] = static_cast<Real>(lane_of(halved, lane));
           }
         }
       });
