@@ -1,5 +1,6 @@
-// A batch of complex products on a GPU without a vendor's GEMM. Kokkos Kernels' own never cuts
-// the long dimension and takes one product at a time, which leaves most of a device idle.
+// A batch of complex products on a GPU, where they are small or there is no vendor's GEMM. Kokkos
+// Kernels' own never cuts the long dimension and takes one product at a time, which leaves most of
+// a device idle.
 #pragma once
 
 #include <latke/core/layout.hpp>
