@@ -37,24 +37,26 @@ std::vector<Exchange> stale_halos(std::span<const HaloNeed> needs) {
 
 /// Takes from `interior` the sites that read ghosts, as one patch for each axis that has any.
 std::vector<Patch> peel_boundary(Patch& interior, const std::vector<Exchange>& exchanges,
-                                 int step) {
+                                 const Layout& steps) {
   std::vector<Patch> boundary;
   for (int axis = max_dimensions - 1; axis >= 0 && interior.box.volume() > 0; --axis) {
-    const int extent = exchanges.front().field->layout().extent[axis];
+    const int extent = steps.extent[axis];
     int depth = 0;
     for (const Exchange& exchange : exchanges) {
       if (exchange.field->layout().period[axis] > extent) depth = std::max(depth, exchange.depth);
     }
     if (depth == 0) continue;
-    const int unit = axis == 0 ? step : 1;
-    const int first = ceil_divide(depth, unit);
-    const int inner = std::max(0, (extent - depth) / unit - first);
+    const int along = steps.joined && axis == 1 ? 0 : axis;
+    const int sites = along != axis ? steps.extent[0] : 1;
+    const int unit = along == 0 ? steps.width : 1;
+    const int first = ceil_divide(depth * sites, unit);
+    const int inner = std::max(0, (extent - depth) * sites / unit - first);
     Patch faces = interior;
-    faces.box.first[axis] = inner > 0 ? first + inner : 0;
-    faces.box.extent[axis] -= inner;
+    faces.box.first[along] = inner > 0 ? first + inner : 0;
+    faces.box.extent[along] -= inner;
     boundary.push_back(faces);
-    interior.box.first[axis] = first;
-    interior.box.extent[axis] = inner;
+    interior.box.first[along] = first;
+    interior.box.extent[along] = inner;
   }
   return boundary;
 }
@@ -76,15 +78,14 @@ void work_and_poll(Patch interior, int slowest_axis, const std::vector<Exchange>
 
 }  // namespace
 
-void sweep_with_halos(const Geometry& geometry, std::span<const HaloNeed> needs, int step,
-                      const std::function<void(const Patch&)>& work) {
-  Coordinates whole = geometry.local_box().extent;
-  whole[0] = ceil_divide(whole[0], step);
-  Patch interior{{{}, whole}, whole};
+void sweep_with_halos(const Geometry& geometry, std::span<const HaloNeed> needs,
+                      const Layout& steps, const std::function<void(const Patch&)>& work) {
+  const Box whole = steps.pack_box();
+  Patch interior{whole, whole.extent};
   const std::vector<Exchange> exchanges = stale_halos(needs);
   if (exchanges.empty()) return work(interior);
 
-  const std::vector<Patch> boundary = peel_boundary(interior, exchanges, step);
+  const std::vector<Patch> boundary = peel_boundary(interior, exchanges, steps);
   const bool has_interior = interior.box.volume() > 0;
   const Exec& beside = geometry.workspace<HaloInstance>().exec;
   fence();
@@ -104,7 +105,7 @@ void sweep_with_halos(const Geometry& geometry, std::span<const HaloNeed> needs,
 void exchange_halo(const AnyField& field, int depth) {
   const Region region("latke::exchange_halo");
   const HaloNeed need{&field, depth};
-  sweep_with_halos(field.geometry(), {&need, 1}, 1, [](const Patch&) {});
+  sweep_with_halos(field.geometry(), {&need, 1}, field.layout(), [](const Patch&) {});
 }
 
 }  // namespace latke

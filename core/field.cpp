@@ -16,10 +16,10 @@ float* first_block(const Buffer<float>& words) {
 }
 
 template <class To, class From>
-void copy_sites(const FieldData<To>& to, const FieldData<const From>& from) {
+void copy_sites(const Geometry& geometry, const FieldData<To>& to,
+                const FieldData<const From>& from) {
   constexpr int width = std::min(pack_width<To>, pack_width<From>);
-  Box box{{}, to.layout.extent};
-  box.extent[0] = ceil_divide(box.extent[0], width);
+  const Box box = steps_of(geometry, width).pack_box();
   for_each_index(
       "latke::copy", box.volume(), KOKKOS_LAMBDA(Index item) {
         Coordinates x = box.point(item);
@@ -37,6 +37,17 @@ void copy_sites(const FieldData<To>& to, const FieldData<const From>& from) {
 
 }  // namespace
 
+bool has_short_rows(const Geometry& geometry) {
+  const Coordinates extent = geometry.largest_local_box().extent;
+  // A plane's slots are counted in int.
+  return !on_gpu && geometry.dimensions() > 1 && geometry.rank_grid()[0] == 1 &&
+         extent[0] < short_row_limit && extent[1] < 1 << 22;
+}
+
+Layout steps_of(const Geometry& geometry, int step) {
+  return {geometry.local_box().extent, {}, step, has_short_rows(geometry)};
+}
+
 AnyField::AnyField(Geometry geometry, SiteFormat format)
     : geometry_(std::move(geometry)),
       format_(std::move(format)),
@@ -49,12 +60,15 @@ Index AnyField::stored_reals(const Layout& layout) const {
 }
 
 AnyField::Storage AnyField::make_storage(int halo_depth) const {
+  const int width = with_real(*this, []<class Real>(Real) { return pack_width<Real>; });
+  const bool short_rows = has_short_rows(geometry_);
   Coordinates ghosts{};
   double bytes = format_.real_bytes * static_cast<double>(reals_);
   for (int axis = 0; axis < geometry_.dimensions(); ++axis) {
-    // An axis shorter than the halo gets ghosts too, so that no index wraps twice.
+    // An axis shorter than the halo gets ghosts too, so that only short rows wrap twice.
     const int extent = geometry_.extents()[axis];
-    if (geometry_.rank_grid()[axis] > 1 || extent < halo_depth) ghosts[axis] = halo_depth;
+    const bool too_short = extent < halo_depth && !(short_rows && axis == 0);
+    if (geometry_.rank_grid()[axis] > 1 || too_short) ghosts[axis] = halo_depth;
     bytes *= geometry_.largest_local_box().extent[axis] + 2 * ghosts[axis];
   }
   if (bytes > 0x1p50) {
@@ -62,8 +76,8 @@ AnyField::Storage AnyField::make_storage(int halo_depth) const {
                 " lattice: a rank needs over a petabyte");
   }
   Storage storage;
-  const int width = with_real(*this, []<class Real>(Real) { return pack_width<Real>; });
-  storage.layout = Layout(geometry_.local_box().extent, ghosts, width);
+  const Coordinates& extent = geometry_.local_box().extent;
+  storage.layout = Layout(extent, ghosts, width, short_rows && extent[0] % width != 0);
   storage.capacity = halo_depth;
   const Index words = stored_reals(storage.layout) * (format_.real_bytes / Index{sizeof(float)});
   storage.words =
@@ -87,7 +101,7 @@ void AnyField::reserve_halo(int depth) const {
   grown.exposed = storage_.exposed;
   with_real(*this, [&]<class Real>(Real) {
     auto* target = reinterpret_cast<Real*>(first_block(grown.words));
-    copy_sites(FieldData<Real>{target, reals_, grown.layout}, read<Real>());
+    copy_sites(geometry_, FieldData<Real>{target, reals_, grown.layout}, read<Real>());
   });
   fence();
   storage_ = std::move(grown);
@@ -103,7 +117,9 @@ void require_alike(const AnyField& a, const AnyField& b, const std::string& call
 void copy(AnyField& to, const AnyField& from) {
   require_alike(to, from, "copy");
   with_real(to, [&]<class To>(To) {
-    with_real(from, [&]<class From>(From) { copy_sites(to.write<To>(), from.read<From>()); });
+    with_real(from, [&]<class From>(From) {
+      copy_sites(to.geometry(), to.write<To>(), from.read<From>());
+    });
   });
 }
 

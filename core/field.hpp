@@ -10,6 +10,16 @@ namespace latke {
 
 class HaloPlan;
 
+/// Longer rows lose little to padding.
+inline constexpr int short_row_limit = 128;
+
+/// Whether a CPU stores the rows of each xy plane back to back, with no padding or ghosts in x.
+bool has_short_rows(const Geometry& geometry);
+
+/// This rank's sites in steps of so many, which run on from one short row into the next. Steps lie
+/// within the packs of every field that is at least as wide.
+Layout steps_of(const Geometry& geometry, int step);
+
 /// A field whose site type and number of dimensions are known at run time. It starts as zeros and
 /// can be moved but not copied. Making one is collective.
 class AnyField {

@@ -32,11 +32,11 @@
 #define LATKE_INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
-// Sets an -f option for the next function.
+// Sets -f options for the next function.
 #if defined(__clang__)
-#define LATKE_GCC_OPTION(option)
+#define LATKE_GCC_OPTIONS(...)
 #else
-#define LATKE_GCC_OPTION(option) __attribute__((optimize(option, "fp-contract=off")))
+#define LATKE_GCC_OPTIONS(...) __attribute__((optimize(__VA_ARGS__, "fp-contract=off")))
 #endif
 
 namespace latke {

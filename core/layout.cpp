@@ -2,29 +2,36 @@
 
 namespace latke {
 
-Layout::Layout(const Coordinates& local_extent, const Coordinates& ghost_depth, int pack_sites)
-    : extent(local_extent), width(pack_sites), row_packs(ceil_divide(extent[0], width)) {
+Layout::Layout(const Coordinates& local_extent, const Coordinates& ghost_depth, int pack_sites,
+               bool join_rows)
+    : extent(local_extent),
+      width(pack_sites),
+      line_sites(extent[0] * (join_rows ? extent[1] : 1)),
+      line_packs(ceil_divide(line_sites, width)),
+      joined(join_rows) {
+  const int last_in_line = joined ? 1 : 0;
   Index step = 1;
   Index dense_step = 1;
   for (int axis = 0; axis < max_dimensions; ++axis) {
     period[axis] = extent[axis] + 2 * ghost_depth[axis];
     stride[axis] = step;
     dense = dense && (extent[axis] == 1 || step == dense_step);
-    step *= axis == 0 ? round_up(period[0], width) : period[axis];
-    dense_step *= axis == 0 ? row_packs * width : extent[axis];
+    const Index unit = axis == last_in_line ? width : 1;
+    step = round_up(step * period[axis], unit);
+    dense_step = round_up(dense_step * extent[axis], unit);
   }
 }
 
-Layout Layout::with_rows_joined(int end) const {
-  Layout joined = *this;
+Layout Layout::folded(int end) const {
+  Layout result = *this;
   for (int axis = 1; axis < end; ++axis) {
-    if (stride[axis] != joined.extent[0] || stride[axis] * extent[axis] > 1 << 30) break;
-    joined.extent[0] *= extent[axis];
-    joined.row_packs *= extent[axis];
-    joined.period[0] = joined.extent[0];
-    joined.period[axis] = joined.extent[axis] = 1;
+    if (stride[axis] != result.extent[0] || stride[axis] * extent[axis] > 1 << 30) break;
+    result.line_sites = result.period[0] = result.extent[0] *= extent[axis];
+    result.line_packs = ceil_divide(result.line_sites, width);
+    result.period[axis] = result.extent[axis] = 1;
+    result.joined = false;
   }
-  return joined;
+  return result;
 }
 
 }  // namespace latke

@@ -1,8 +1,9 @@
 // Where a site's numbers lie in memory. Storage is [block][component][lane].
 //
 // A site's slot is the sum over axes of coordinate times stride, x fastest. Slot s is lane
-// s % lanes of block s / lanes. On a CPU the lanes are one pack and each row along x is padded to
-// whole packs. On a GPU there are 32 lanes, and neighbouring reals form words of two.
+// s % lanes of block s / lanes. On a GPU there are 32 lanes, and neighbouring reals form words of
+// two. On a CPU the lanes are one pack, and each line of sites is padded to whole packs. A line is
+// a row along x or, where rows are short and ragged, all the rows of an xy plane joined.
 //
 // Ghosts follow the interior along their axis, the upper ones and then the lower ones. So every
 // axis is periodic in storage, with the same index arithmetic whether it is split or not.
@@ -37,24 +38,30 @@ LATKE_INLINE constexpr int component_offset(int component, int reals) {
 
 struct Layout {
   Layout() = default;
-  Layout(const Coordinates& local_extent, const Coordinates& ghost_depth, int pack_sites);
+  /// Joined rows have no ghosts along x.
+  Layout(const Coordinates& local_extent, const Coordinates& ghost_depth, int pack_sites,
+         bool join_rows);
 
   Coordinates extent{};  ///< of the interior
   Coordinates period{};  ///< of the interior with its ghosts
   std::array<Index, max_dimensions> stride{};
-  int width = 1;      ///< sites in a pack
-  int row_packs = 1;  ///< packs that cover a row of the interior
-  bool dense = true;  ///< whether the interior's packs follow one another without gaps
+  int width = 1;        ///< sites in a pack
+  int line_sites = 1;   ///< of the interior
+  int line_packs = 1;   ///< that cover those
+  bool joined = false;  ///< whether a line is a plane
+  bool dense = true;    ///< whether the interior's packs follow one another without gaps
 
   /// Whether a site's slot is its number.
-  LATKE_INLINE bool gapless() const { return dense && (on_gpu || extent[0] == row_packs * width); }
+  LATKE_INLINE bool gapless() const {
+    return dense && (on_gpu || line_sites == line_packs * width);
+  }
 
-  /// The same slots, with as many of the axes before `end` joined to x as have no gaps.
-  Layout with_rows_joined(int end) const;
+  /// The same slots, with as many of the axes before `end` folded into x as have no gaps.
+  Layout folded(int end) const;
 
   Index slots() const { return stride.back() * period.back(); }
 
-  /// `x` is local, and each entry is in [0, period).
+  /// `x` is local, and each entry is in [0, period), except that x may run on along its line.
   template <int Dimensions = max_dimensions>
   LATKE_INLINE Index slot(const Coordinates& x) const {
     Index sum = x[0];
@@ -63,10 +70,11 @@ struct Layout {
     return sum;
   }
 
-  /// The interior, with x counted in packs.
+  /// The interior, with the packs of a line along x.
   LATKE_INLINE Box pack_box() const {
     Box box{{}, extent};
-    box.extent[0] = row_packs;
+    box.extent[0] = line_packs;
+    if (!on_gpu && joined) box.extent[1] = 1;
     return box;
   }
 
@@ -80,10 +88,15 @@ struct Layout {
 
   /// How many of a pack's lanes hold interior sites. The others must not reach a result.
   LATKE_INLINE int pack_sites(Index pack) const {
-    if (on_gpu || extent[0] == row_packs * width) return width;
-    return std::min(width, extent[0] - static_cast<int>(pack % row_packs) * width);
+    if (on_gpu || line_sites == line_packs * width) return width;
+    return std::min(width, line_sites - static_cast<int>(pack % line_packs) * width);
   }
 };
+
+/// Whether a field that is only written should bypass the caches, because it would not stay there.
+inline bool outgrows_caches(const Layout& layout, std::size_t site_bytes) {
+  return !on_gpu && layout.slots() * site_bytes > std::size_t{16} << 20;
+}
 
 /// A field's storage as kernels see it. `Real` may be const.
 template <class Real>

@@ -109,6 +109,36 @@ LATKE_INLINE T lane_numbers() {
   return make_pack<T>([](int lane) { return static_cast<ScalarOf<T>>(lane); });
 }
 
+/// What a comparison of packs gives: integers as wide as their lanes.
+template <class T>
+using LaneMask = decltype(T{} < T{});
+
+/// Lane n is the pack's lane sources[n].
+template <class T>
+LATKE_INLINE T permuted(const T& pack, const LaneMask<T>& sources) {
+#if LATKE_GPU || defined(__clang__)
+  return make_pack<T>([&](int lane) { return lane_of(pack, lane_of(sources, lane)); });
+#else
+  return __builtin_shuffle(pack, sources);
+#endif
+}
+
+/// The same, but lanes whose bit in `chosen` is clear come from `rest`.
+template <class T>
+LATKE_INLINE T permuted(const T& pack, const LaneMask<T>& sources, unsigned chosen, const T& rest) {
+#if !LATKE_GPU && defined(__AVX512F__)
+  if constexpr (sizeof(T) == 64 && width_of<T> == 16) {
+    return _mm512_mask_permutexvar_ps(rest, chosen, std::bit_cast<__m512i>(sources), pack);
+  } else if constexpr (sizeof(T) == 64) {
+    return _mm512_mask_permutexvar_pd(rest, chosen, std::bit_cast<__m512i>(sources), pack);
+  }
+#endif
+  using Bit = ScalarOf<LaneMask<T>>;
+  const auto bits = make_pack<LaneMask<T>>([](int lane) { return Bit{1} << lane; });
+  const T moved = permuted(pack, sources);
+  return (bits & static_cast<Bit>(chosen)) != 0 ? moved : rest;
+}
+
 /// Whether a comparison holds in any lane.
 template <class Mask>
 LATKE_INLINE bool any(const Mask& mask) {

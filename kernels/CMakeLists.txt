@@ -1,6 +1,9 @@
 latke_library(kernels)
 latke_sources(latke_kernels sums
   arithmetic.cpp inner_product.cpp reduce.cpp site_arguments.cpp site_loop.cpp detail/reducer.cpp)
+if(LATKE_PACK_BYTES)
+  latke_sources(latke_kernels sums detail/neighbour_cache.cpp)
+endif()
 latke_sources(latke_kernels contractions
   gamma.cpp meson_fields.cpp spatial_sum.cpp vector_set.cpp detail/slice_products.cpp)
 latke_sources(latke_kernels gemm detail/gemm.cpp)
@@ -8,7 +11,8 @@ latke_sources(latke_kernels links
   su3_multiply.cpp gauge/gauge_field.cpp gauge/kinetic_energy.cpp gauge/polyakov.cpp)
 latke_sources(latke_kernels actions
   gauge/action.cpp gauge/autocorrelation.cpp gauge/dynamics.cpp gauge/flow.cpp gauge/flow_scales.cpp
-  gauge/hmc.cpp gauge/path_table.cpp gauge/steps.cpp gauge/detail/hop_program.cpp)
+  gauge/hmc.cpp gauge/path_table.cpp gauge/steps.cpp gauge/detail/hop_program.cpp
+  gauge/detail/lane_shifts.cpp)
 target_link_libraries(latke_kernels PUBLIC latke::comms PRIVATE Kokkos::kokkoskernels)
 if(LATKE_FOUND_BACKEND STREQUAL Cuda)
   target_link_libraries(latke_kernels PRIVATE CUDA::cublas)

@@ -3,6 +3,12 @@
 
 #include <latke/core/layout.hpp>
 
+#if LATKE_GPU
+#include <latke/kernels/detail/cursor_gpu.hpp>
+#else
+#include <latke/kernels/detail/cursor_cpu.hpp>
+#endif
+
 #include <limits>
 
 namespace latke {
@@ -27,10 +33,11 @@ class SiteComponents {
   SiteComponents() = default;
   LATKE_INLINE SiteComponents(Real* site, int size) : site_(site), size_(size) {}
 
-  LATKE_INLINE int size() const { return size_; }
+  /// The compiler vectorises around a loop over components only if it sees that there is one.
+  LATKE_INLINE int size() const { return !on_gpu && size_ < 1 ? 1 : size_; }
 
   LATKE_INLINE Reference operator[](int component) const {
-    if constexpr (std::is_const_v<Real>) {
+    if constexpr (on_gpu && std::is_const_v<Real>) {
       if (site_ == nullptr) return std::numeric_limits<Reference>::quiet_NaN();
     }
     return site_[component_offset<Real>(component, size_)];
@@ -43,48 +50,25 @@ class SiteComponents {
 
 namespace detail {
 
-/// The site being visited: lane `lane` of a step of sites along x that starts at `x`.
-struct Cursor {
-  /// What a CPU's sweep promises, so that neighbouring lanes read neighbouring addresses and the
-  /// compiler can vectorise them. Once inlined it is a constant.
-  enum Promise {
-    nothing,
-    no_wrapping,  ///< of any neighbour around x
-    whole_packs   ///< neighbours wrap around x by whole packs, if at all
-  };
-
-  Coordinates x;
-  int lane;
-  Promise promise;
-  int step;
-};
-
-/// Where a site of `Count` reals lies. In a CPU's vectorised loop the later lanes may lie in the
-/// next block, so both places are read and one is chosen.
+/// Where a site of `Count` reals lies.
 template <class Real, int Count>
 struct SitePlace {
-  const Real* own;
-  const Real* later;
-  bool is_own;
-  bool beyond;  ///< then it reads as NaN
+  const Real* site;
+  bool is_nan;  ///< whatever it holds
 
   /// The part of the site that starts at component `first`.
   template <class Part>
   LATKE_INLINE Part read(int first) const {
-    Part part = load<Part>(own, first);
-    const Part other = load<Part>(later, first);
+    Part part = load<Part>(first);
     auto* reals = reinterpret_cast<Real*>(&part);
     LATKE_UNROLL
-    for (int c = 0; c < count_of<Part, Real>; ++c) {
-      const Real mine = reals[c];
-      const Real next = reinterpret_cast<const Real*>(&other)[c];
-      reals[c] = beyond ? std::numeric_limits<Real>::quiet_NaN() : is_own ? mine : next;
-    }
+    for (int c = 0; c < count_of<Part, Real>; ++c)
+      reals[c] = on_gpu && is_nan ? std::numeric_limits<Real>::quiet_NaN() : reals[c];
     return part;
   }
 
   template <class Part>
-  LATKE_INLINE static Part load(const Real* site, int first) {
+  LATKE_INLINE Part load(int first) const {
     if constexpr (word_reals(count_of<Part, Real>) == word_reals(Count)) {
       return load_components<Part, Real>(site + first * block_lanes<Real>);
     } else {
@@ -150,29 +134,15 @@ struct StencilValue<std::array<Element, N>> {
 template <class Site, int D>
 class Stencil {
   using Real = RealOf<Site>;
-  static constexpr int lanes = block_lanes<Real>;
   static constexpr int fixed_reals = has_runtime_size<Site> ? 0 : count_of<Site, Real>;
 
  public:
   using Value = typename detail::StencilValue<Site>::Type;
 
   Stencil() = default;
-  LATKE_INLINE Stencil(const FieldData<const Real>& field, int depth, const detail::Cursor& cursor)
-      : data_(field.data),
-        reals_(field.reals),
-        depth_(depth),
-        lane_(cursor.lane),
-        promise_(cursor.promise),
-        step_(cursor.step),
-        row_(0) {
-    LATKE_UNROLL
-    for (int axis = 0; axis < D; ++axis) {
-      x_[axis] = cursor.x[axis];
-      period_[axis] = field.layout.period[axis];
-      stride_[axis] = axis == 0 ? 0 : field.layout.stride[axis];
-      row_ += x_[axis] * stride_[axis];
-    }
-  }
+  LATKE_INLINE Stencil(const FieldData<const Real>& field, const Layout* layout, int depth,
+                       const detail::Cursor& cursor)
+      : neighbours_(field, layout, cursor), depth_(depth) {}
 
   /// The site itself.
   LATKE_INLINE Value operator()() const { return at({}); }
@@ -186,20 +156,17 @@ class Stencil {
 
   LATKE_INLINE Value along(int axis, int offset) const {
     const bool beyond = too_far(offset);
-    offset = beyond ? 0 : offset;
-    return value(row_ + rows_to(axis, offset), axis == 0 ? offset : 0, beyond);
+    return value(neighbours_.along(axis, on_gpu && beyond ? 0 : offset, beyond), beyond);
   }
 
   LATKE_INLINE Value at(std::array<int, D> offsets) const {
     bool beyond = false;
-    Index row = row_;
     LATKE_UNROLL
     for (int axis = 0; axis < D; ++axis) {
       beyond |= too_far(offsets[axis]);
-      offsets[axis] = too_far(offsets[axis]) ? 0 : offsets[axis];
-      if (axis > 0) row += rows_to(axis, offsets[axis]);
+      if (on_gpu && too_far(offsets[axis])) offsets[axis] = 0;
     }
-    return value(row, offsets[0], beyond);
+    return value(neighbours_.at(offsets, beyond), beyond);
   }
 
  private:
@@ -209,64 +176,18 @@ class Stencil {
     return (distance > 1) & (distance > depth_);
   }
 
-  /// The offset after wrapping around. It has no branches, so that it moves out of loops.
-  LATKE_INLINE static int wrapped(int x, int offset, int period) {
-    if (offset < 0) return offset + (period & (x + offset) >> 31);
-    return offset > 0 ? offset - (period & (period - 1 - x - offset) >> 31) : 0;
-  }
-
-  LATKE_INLINE Index rows_to(int axis, int offset) const {
-    return wrapped(x_[axis], offset, period_[axis]) * stride_[axis];
-  }
-
-  LATKE_INLINE const Real* address(Index slot) const {
-    if constexpr (has_runtime_size<Site>) return data_ + slot_offset<Real>(slot, reals_);
-    return data_ + (fixed_reals == 1 ? slot : slot_offset<Real>(slot, fixed_reals));
-  }
-
-  LATKE_INLINE const Real* site_address(Index row, int offset) const {
-    if (!on_gpu && promise_ == detail::Cursor::whole_packs && step_ == lanes) {
-      const int moved = lane_ + offset;
-      const Index pack = row + x_[0] + wrapped(x_[0], moved & -lanes, period_[0]);
-      return data_ + pack * (fixed_reals > 0 ? fixed_reals : reals_) + (moved & (lanes - 1));
-    }
-    const int x = x_[0] + lane_;
-    return address(row + x + wrapped(x, offset, period_[0]));
-  }
-
-  LATKE_INLINE Value value(Index row, int offset, bool beyond) const {
+  LATKE_INLINE Value value(const Real* site, bool beyond) const {
     if constexpr (has_runtime_size<Site>) {
-      return {beyond ? nullptr : site_address(row, offset), reals_};
+      return {on_gpu && beyond ? nullptr : site, neighbours_.reals()};
     } else if constexpr (std::is_same_v<Value, Site>) {
-      return place(row, offset, beyond).template read<Site>(0);
+      return detail::SitePlace<Real, fixed_reals>{site, beyond}.template read<Site>(0);
     } else {
-      return Value(place(row, offset, beyond));
+      return Value(detail::SitePlace<Real, fixed_reals>{site, beyond});
     }
   }
 
-  LATKE_INLINE detail::SitePlace<Real, fixed_reals> place(Index row, int offset,
-                                                          bool beyond) const {
-    if (on_gpu || promise_ != detail::Cursor::no_wrapping) {
-      const Real* site = site_address(row, offset);
-      return {site, site, true, beyond};
-    }
-    const Real* site = address(row + x_[0] + offset) + lane_;
-    if (fixed_reals == 1 || offset == 0) return {site, site, true, beyond};
-    const int in_block = lanes - ((x_[0] + offset) & (lanes - 1));
-    return {site, site + (in_block < step_ ? (fixed_reals - 1) * lanes : 0), lane_ < in_block,
-            beyond};
-  }
-
-  const Real* data_;
-  int reals_;
+  detail::Neighbours<Real, fixed_reals, D> neighbours_;
   int depth_;
-  int lane_;
-  detail::Cursor::Promise promise_;
-  int step_;
-  Index row_;  ///< the slot at which the site's row starts
-  std::array<int, D> x_;
-  std::array<int, D> period_;
-  std::array<Index, D> stride_;
 };
 
 }  // namespace latke

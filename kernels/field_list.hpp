@@ -52,7 +52,8 @@ struct ListAccess {
 
   LATKE_INLINE auto operator[](int index) const {
     const FieldData<Real>& field = table[index];
-    return BoundField<Mode, Components<Real>, D>{{}, {field.data, field.reals, field.layout}, depth}
+    return BoundField<Mode, Components<Real>, D>{
+        {}, {field.data, field.reals, field.layout}, &field.layout, depth}
         .fetch(cursor);
   }
 };

@@ -97,16 +97,18 @@ struct SumProducts {
         add_batch(sums, a, b, 0, Word, 1);
       }
     } else {
-      // Streams that are whole rows apart reach a ragged pack together.
-      const Index row = left.layout.gapless() && right.layout.gapless() ? 1 : left.layout.row_packs;
-      const Index apart = row * detail::stream_distance((packs.end - packs.first) / row, batch);
+      // Streams that are whole lines apart reach a ragged pack together.
+      const Index line =
+          left.layout.gapless() && right.layout.gapless() ? 1 : left.layout.line_packs;
+      const Index apart = line * detail::stream_distance((packs.end - packs.first) / line, batch);
       for (Index pack = packs.first; pack < packs.first + apart;) {
         for (int n = 0; n < batch; ++n) {
           a[n] = left.at_pack(pack + n * apart);
           b[n] = right.at_pack(pack + n * apart);
         }
-        const bool joined = row == 1 && left.layout.row_packs > 1;
-        const Index run = std::min(packs.first + apart - pack, joined ? apart : row - pack % row);
+        const bool unbroken = line == 1 && left.layout.line_packs > 1;
+        const Index run =
+            std::min(packs.first + apart - pack, unbroken ? apart : line - pack % line);
         const int last_sites = left.layout.pack_sites(pack + run - 1);
         for (Index i = 0; i < run; ++i) {
           add_batch(sums, a, b, i * left.reals * pack_width<Real>, left.reals,

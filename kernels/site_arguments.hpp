@@ -54,12 +54,11 @@ struct ArgumentTraits {
   static constexpr bool whole_rows =
       !has_runtime_size<Site> && sizeof(Site) == sizeof(RealOf<Site>);
   static constexpr int site_bytes = has_runtime_size<Site> ? 1024 : sizeof(Site);
-  /// A measure of the code that it takes to handle a site.
-  static constexpr int unrolled_reals = has_runtime_size<Site> ? 1 : count_of<Site, RealOf<Site>>;
+  static constexpr bool counted_at_run_time = has_runtime_size<Site>;
   static constexpr bool is_stencil = false;
-  /// Whether the function indexes the site's components, probably in a loop.
-  static constexpr bool is_indexed =
-      !whole_rows && !std::is_same_v<typename StencilValue<Site>::Type, Site>;
+  /// Whether it is a field that is named with write(), and if so, may bypass a CPU's caches.
+  static constexpr bool replaces = false;
+  static constexpr bool may_stream = false;
 
   /// For a CPU that is about to work on so many sites, and will go on along the row.
   LATKE_INLINE void look_ahead(const Coordinates& /*x*/, int /*sites*/, bool /*one_stream*/) const {
@@ -69,6 +68,8 @@ struct ArgumentTraits {
 template <Access Mode, class Site, int D>
 struct BoundField : ArgumentTraits<Site, D, Mode == Access::neighbours> {
   static constexpr bool is_stencil = Mode == Access::neighbours;
+  static constexpr bool replaces = Mode == Access::write;
+  static constexpr bool may_stream = replaces && !has_runtime_size<Site> && sizeof(Site) <= 256;
   static constexpr bool writes = Mode == Access::write || Mode == Access::update;
   using Real = std::conditional_t<writes, RealOf<Site>, const RealOf<Site>>;
   using Value =
@@ -77,13 +78,19 @@ struct BoundField : ArgumentTraits<Site, D, Mode == Access::neighbours> {
   using Parameter = std::conditional_t<writes, Value&, const Value&>;
 
   FieldData<Real> field;
+  const Layout* layout;  ///< a copy that outlasts the launch, for a CPU's stencils
   int depth;
+  bool streams = false;
 
   static BoundField to(const AnyField& source, int depth) {
     if constexpr (writes) {
-      return {{}, const_cast<AnyField&>(source).write<Real>(), depth};
+      return {{},
+              const_cast<AnyField&>(source).write<Real>(),
+              &source.layout(),
+              depth,
+              may_stream && outgrows_caches(source.layout(), sizeof(Site))};
     } else {
-      return {{}, source.read<RealOf<Site>>(), depth};
+      return {{}, source.read<RealOf<Site>>(), &source.layout(), depth};
     }
   }
 
@@ -101,6 +108,7 @@ struct BoundField : ArgumentTraits<Site, D, Mode == Access::neighbours> {
   /// whose farthest plane alone comes from memory.
   LATKE_INLINE void look_ahead(Coordinates x, int sites, bool one_stream) const {
     constexpr int lead = 4096 / sizeof(Real);
+    if (may_stream && streams) return;
     if (is_stencil) x[D - 1] += depth;
     const Real* site = address(field.layout.template slot<D>(x));
     if (one_stream) {
@@ -114,10 +122,10 @@ struct BoundField : ArgumentTraits<Site, D, Mode == Access::neighbours> {
   template <class At>
   LATKE_INLINE Value fetch(const At& at) const {
     if constexpr (Mode == Access::neighbours) {
-      return {field, depth, at};
+      return {field, layout, depth, at};
     } else if constexpr (has_runtime_size<Site>) {
       const Value site(address(at), field.reals);
-      if constexpr (Mode == Access::write) {
+      if constexpr (on_gpu && replaces) {  // a CPU has zeroed the whole step
         for (int c = 0; c < site.size(); ++c) site[c] = 0;
       }
       return site;
@@ -158,10 +166,11 @@ struct BoundPosition : ArgumentTraits<float, D, true>, NoCommit {
   Coordinates extent;
 
   LATKE_INLINE Value fetch(const Cursor& at) const {
+    const Coordinates x = at.site();
     Value position{};
     LATKE_UNROLL
     for (int axis = D - 1; axis >= 0; --axis) {
-      position.x[axis] = origin[axis] + at.x[axis] + (axis == 0 ? at.lane : 0);
+      position.x[axis] = origin[axis] + x[axis];
       position.number = position.number * extent[axis] + position.x[axis];
     }
     return position;

@@ -45,7 +45,8 @@ std::array<double, N> run_site_loop(const std::string& label, const std::array<R
   }
   std::optional<Reducer> reducer;
   if (N > 0) reducer.emplace(uses.geometry(), static_cast<int>(N));
-  sweep_with_halos(uses.geometry(), uses.halos(), Visitor::step, [&](const Patch& patch) {
+  const Layout steps = steps_of(uses.geometry(), Visitor::step);
+  sweep_with_halos(uses.geometry(), uses.halos(), steps, [&](const Patch& patch) {
     const SiteSweep<Visitor> sweep(
         Visitor{function, {{std::get<I>(all).bind()}...}, operations, neutral_outputs}, patch,
         uses);

@@ -34,7 +34,7 @@ void multiply_links(GaugeField<Real>& c, const GaugeField<Real>& a, const Right&
   c.geometry().require_same(a.geometry(), "multiply");
   const FieldFactor<Real> left{a.template read<Real>()};
   const FieldData<Real> product = c.template write<Real>();
-  const bool streaming = !in_place && detail::outgrows_caches(c.layout(), 72 * sizeof(Real));
+  const bool streaming = !in_place && outgrows_caches(c.layout(), 72 * sizeof(Real));
   detail::for_each_link(
       "latke::su3_multiply", c.layout(), KOKKOS_LAMBDA(Index pack, int mu) {
         const auto result = multiply<Which>(left(pack, mu), right(pack, mu));

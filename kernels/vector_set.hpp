@@ -101,8 +101,9 @@ struct BoundMember : ArgumentTraits<Site, D, true> {
   /// Calls visit(real in the site, real in the set) for each real.
   template <class SiteReal, class Visit>
   LATKE_INLINE void pair_up(const Cursor& at, SiteReal* site, const Visit& visit) const {
-    Coordinates x = at.x;
-    x[0] += at.lane;
+    // A line runs on through time only in two dimensions.
+    Coordinates x = D == 2 ? at.site() : at.x;
+    if (D != 2) x[0] += at.lane;
     Real* spin = data + 2 * layout.site_offset(x, D - 1);
     int colour = 0;
     LATKE_UNROLL

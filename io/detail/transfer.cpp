@@ -64,7 +64,7 @@ struct FieldSites {
     const Index row = slot(x);
     for (int done = 0; done < length;) {
       const int place = wrap(first + done, field.layout.period[0]);
-      const bool whole = first + done >= 0 && place % width == 0 && done + width <= length;
+      const bool whole = first + done >= 0 && (row + place) % width == 0 && done + width <= length;
       FileReal* sites = in_file + Index{done} * field.reals;
       if (whole) {
         move_lanes<width>(field.at_slot(row + place), sites);

@@ -10,16 +10,19 @@
 
 namespace latke::detail {
 
+inline int row_packs(const Layout& layout) { return ceil_divide(layout.extent[0], layout.width); }
+
 /// Across x, a task takes so many neighbouring packs, whose accumulators stay in the cache.
 inline int packs_in_task(const Layout& layout, int reals) {
-  return std::clamp(256 / reals, 1, layout.row_packs);
+  return std::clamp(256 / reals, 1, row_packs(layout));
 }
 
 inline int reduction_group_size(const Layout& layout, int reals, int axis) {
   return axis == 0 ? std::max(reals, 256) * layout.width : reals;
 }
 
-template <class Real>
+/// If `Joined`, rows start anywhere in a block, and their packs are put together from two.
+template <class Real, bool Joined>
 class ReduceRows {
   static constexpr int streams = 8;
   static constexpr int long_row = 64 * streams;             ///< in packs
@@ -33,12 +36,12 @@ class ReduceRows {
         operation_(operation),
         across_x_(axis == 0),
         rows_(rows_of(field.layout), across_x_ ? max_dimensions : axis),
-        task_packs_(across_x_ ? packs_in_task(field.layout, field.reals) : field.layout.row_packs) {
-  }
+        task_packs_(across_x_ ? packs_in_task(field.layout, field.reals)
+                              : row_packs(field.layout)) {}
 
   void launch(Reducer& reducer, Index first) {
     const Index groups =
-        across_x_ ? ceil_divide(field_.layout.row_packs, task_packs_) : rows_.count;
+        across_x_ ? ceil_divide(row_packs(field_.layout), task_packs_) : rows_.count;
     const Index items = rows_.items() * (across_x_ ? 1 : task_packs_);
     parts_ = reducer.parts(groups, items, Reducer::concurrent_tasks(1), streams);
     const Index slices = across_x_ ? field_.layout.extent[0] : rows_.count;
@@ -54,7 +57,7 @@ class ReduceRows {
     const Index part = task % parts_;
     const Index slice = across_x_ ? 0 : group;
     const int first = across_x_ ? static_cast<int>(group) * task_packs_ : 0;
-    const int packs = std::min(task_packs_, field_.layout.row_packs - first);
+    const int packs = std::min(task_packs_, row_packs(field_.layout) - first);
     // Parts are equal numbers of packs, so they may start and end within rows.
     const Index unit = across_x_ ? packs : 1;
     const Index units = rows_.items() * packs / unit;
@@ -90,7 +93,24 @@ class ReduceRows {
   }
 
   LATKE_INLINE const Real* pack_at(Index slice, Index row, int pack) const {
-    return field_.at_pack(rows_.number(slice, row) * field_.layout.row_packs + pack);
+    const Layout& layout = field_.layout;
+    const Index number = rows_.number(slice, row);
+    if (!Joined) return field_.at_pack(number * layout.line_packs + pack);
+    return field_.at_slot(layout.pack_slot(number / layout.extent[1] * layout.line_packs) +
+                          number % layout.extent[1] * layout.extent[0] + pack * pack_width<Real>);
+  }
+
+  /// The first `sites` terms of a column, from the place of its first site in the first component.
+  LATKE_INLINE Pack<double> column_terms(const Real* site, int column, int sites) const {
+    if (!Joined) return load_widened(site + column * width);
+    const int lane = (site - field_.data) % pack_width<Real>;
+    const int in_block = pack_width<Real> - lane - column % halves * width;
+    const Real* own = site + column * width;
+    const bool crosses = in_block < sites - column % halves * width;
+    const Pack<double> later =
+        load_widened(own + (crosses ? (field_.reals - 1) * pack_width<Real> : 0));
+    return lane_numbers<Pack<double>>() < broadcast<Pack<double>>(in_block) ? load_widened(own)
+                                                                            : later;
   }
 
   /// Adds `packs` packs from each start, the first of which is pack `first` of its row.
@@ -109,9 +129,9 @@ class ReduceRows {
         std::array<Pack<double>, N> terms;
         LATKE_UNROLL
         for (std::size_t i = 0; i < N; ++i) {
-          const Real* at = starts[i] + (pack * count + column) * width;
-          prefetch(at + lead, 1);
-          terms[i] = load_widened(at);
+          const Real* site = starts[i] + pack * count * width;
+          prefetch(site + column * width + lead, 1);
+          terms[i] = column_terms(site, column, sites);
         }
         if (sites < pack_width<Real>) [[unlikely]] {
           LATKE_UNROLL
@@ -170,8 +190,10 @@ class ReduceRows {
 template <class Real>
 void reduce_field(Reducer& reducer, FieldData<const Real> field, int axis, Operation operation,
                   Index first) {
-  field.layout = field.layout.with_rows_joined(axis);
-  ReduceRows<Real>(field, axis, operation).launch(reducer, first);
+  field.layout = field.layout.folded(axis);
+  if (field.layout.joined)
+    return ReduceRows<Real, true>(field, axis, operation).launch(reducer, first);
+  ReduceRows<Real, false>(field, axis, operation).launch(reducer, first);
 }
 
 }  // namespace latke::detail

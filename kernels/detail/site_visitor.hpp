@@ -44,9 +44,7 @@ struct SiteVisitor<N, Function, std::index_sequence<I...>, Bound...> {
   static constexpr bool needs_coordinates = (Bound::needs_coordinates || ...);
   static constexpr bool whole_rows = (Bound::whole_rows && ...);
   static constexpr int site_bytes = (Bound::site_bytes + ...);
-  static constexpr int unrolled_reals = (Bound::unrolled_reals + ...);
   static constexpr bool has_stencil = (Bound::is_stencil || ...);
-  static constexpr bool has_indexed_stencil = ((Bound::is_stencil && Bound::is_indexed) || ...);
   static_assert(((Bound::dimensions == dimensions) && ...), "the lattices differ in dimensions");
 
   Function function;

@@ -75,13 +75,13 @@ void sweep(MomentumField<Real>& momenta, const GaugeField<Real, Rows>& links, in
            const Staples& staples, const ForceUse& use) {
   using Kernel = ForceKernel<Real, Rows, Staples>;
   const HaloNeed need{&links, depth};
-  sweep_with_halos(links.geometry(), {&need, 1}, pack_width<Real>, [&](const Patch& patch) {
+  sweep_with_halos(links.geometry(), {&need, 1}, links.layout(), [&](const Patch& patch) {
     decltype(Kernel::new_links) new_links{};
     if (use.new_links != nullptr) new_links = decltype(new_links)(use.new_links->write<Real>());
     Kernel{LinkField<Real, Rows>(links),
            decltype(Kernel::momenta)(momenta.template write<Real>()),
            new_links,
-           SlabOrder(patch, pack_width<Real>),
+           SlabOrder(patch, links.layout()),
            staples,
            static_cast<Real>(use.keep),
            static_cast<Real>(use.factor),

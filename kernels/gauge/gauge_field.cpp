@@ -10,13 +10,12 @@
 namespace latke {
 namespace {
 
-/// Calls body(local coordinates, random streams) for as many sites along x at a time as `T` has.
+/// Calls body(local coordinates, random streams) for as many sites of a line at a time as `T` has.
 template <class T, class Body>
 void for_each_stream(const char* label, const Geometry& geometry, RandomKey key, const Body& body) {
   const Coordinates origin = geometry.local_box().first;
   const Box global = geometry.global_box();
-  Box steps{{}, geometry.local_box().extent};
-  steps.extent[0] = ceil_divide(steps.extent[0], width_of<T>);
+  const Box steps = steps_of(geometry, width_of<T>).pack_box();
   for_each_index(
       label, steps.volume(), KOKKOS_LAMBDA(Index step) {
         Coordinates x = steps.point<4>(step);

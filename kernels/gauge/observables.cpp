@@ -143,9 +143,8 @@ std::array<double, Term::outputs> sum_terms(const char* label, const GaugeField<
   // One time slice of a slab must stay in a GPU's cache.
   const auto fitting = static_cast<unsigned>(std::sqrt(32768 / links.layout().extent[0]));
   const unsigned slab = on_gpu ? std::clamp(fitting, 8U, unsigned{Term::gpu_slab}) : 8;
-  sweep_with_halos(links.geometry(), {&need, 1}, pack_width<Real>, [&](const Patch& patch) {
-    const Kernel kernel{
-        detail::LinkField<Real, Rows>(links), {patch, pack_width<Real>, slab}, term};
+  sweep_with_halos(links.geometry(), {&need, 1}, links.layout(), [&](const Patch& patch) {
+    const Kernel kernel{detail::LinkField<Real, Rows>(links), {patch, links.layout(), slab}, term};
     reducer.launch<typename Term::template Shape<Real>>(
         label, std::array<Operation, Term::outputs>{}, Kernel::Parts::items(kernel.order.packs()),
         kernel);

@@ -93,12 +93,14 @@ TEST(Halo, InteriorAndBoundaryPatchesCoverEachSiteOnce) {
     const Box local{{}, geometry.local_box().extent};
     std::vector<int> visits(local.volume());
     int patches = 0;
-    sweep_with_halos(geometry, {&need, 1}, 1, [&](const Patch& patch) {
+    const Layout steps = steps_of(geometry, 4);
+    sweep_with_halos(geometry, {&need, 1}, steps, [&](const Patch& patch) {
       ++patches;
       for (Index site = 0; site < patch.box.volume(); ++site) {
         Coordinates x = patch.box.point(site);
         for (int axis = 0; axis < 3; ++axis) x[axis] = patch.wrapped(axis, x[axis]);
-        ++visits[local.number(x)];
+        const int end = std::min(4 * x[0] + 4, steps.line_sites);
+        for (x[0] *= 4; x[0] < end; ++x[0]) ++visits[local.number(x)];
       }
     });
     EXPECT_EQ(visits, std::vector<int>(visits.size(), 1));

@@ -75,11 +75,17 @@ TYPED_TEST(Force, OfAnyTableMatchesTheNaiveOne) {
 }
 
 TYPED_TEST(Force, OnTinyLongAndWideLattices) {
-  for (const Extents& extents :
-       {Extents{1, 2, 1, 4}, Extents{33, 2, 2, 2}, Extents{2, 11, 19, 2}}) {
+  for (const Extents& extents : {Extents{1, 2, 1, 4}, Extents{33, 2, 2, 2}, Extents{2, 11, 19, 2},
+                                 Extents{131, 2, 1, 2}, Extents{19, 21, 1, 2}}) {
     check_force<TypeParam>(extents, actions()[2].table());
   }
   check_force<TypeParam>({17, 1, 2, 2}, actions()[3].table());
+}
+
+TYPED_TEST(Force, OfLoopsThatReachFurtherThanRowsAreLong) {
+  const Action action({{"xxxxxyXXXXXY", 1}});
+  for (const Extents& extents : {Extents{3, 7, 1, 2}, Extents{8, 3, 2, 1}, Extents{11, 6, 1, 2}})
+    check_force<TypeParam>(extents, action.table());
 }
 
 TEST(ForceIdentities, IsTheDerivativeOfTheAction) {

@@ -30,7 +30,8 @@ std::array<double, 3> divergence(Field<double, 3>& to, const Field<std::array<Re
 
 TYPED_TEST(SiteLoop, StencilWithReductionsMatchesANaiveOneOnAllRanks) {
   using Vector = std::array<TypeParam, 3>;
-  for (const Extents& extents : {Extents{45, 7, 3}, Extents{32, 8, 6}, Extents{141, 3, 4}}) {
+  for (const Extents& extents :
+       {Extents{45, 7, 3}, Extents{32, 8, 6}, Extents{24, 5, 3}, Extents{141, 3, 4}}) {
     const auto single = uniform_field<Vector, 3>(alone(extents), 1);
     Field<double, 3> single_result(single.lattice());
     const std::array<double, 3> outputs = divergence(single_result, single);

@@ -1,49 +1,119 @@
-// A CPU has several ways through a stencil, by the site's type and the lattice's extents.
+// A CPU reads neighbours in place, from copies or site by site, by the extents and the depth.
 #include "support/fields.hpp"
 
+#include <latke/kernels/reduce.hpp>
 #include <latke/kernels/site_loop.hpp>
+
+#include <random>
 
 namespace latke::test {
 namespace {
 
+using Offsets = std::array<int, 3>;
+
 template <class Site>
-void add_neighbours(Field<Site, 3>& to, const Field<Site, 3>& from) {
-  for_each_site(
-      "add", neighbours(from, 5), write(to), KOKKOS_LAMBDA(const Stencil<Site, 3>& in, Site& out) {
+using Written = std::conditional_t<has_runtime_size<Site>, SiteComponents<RealOf<Site>>, Site&>;
+
+/// Returns the sum of the first component, unless the site is complex.
+template <class Site>
+double add_neighbours(Field<Site, 3>& to, const Field<Site, 3>& from, int depth, Offsets far) {
+  return reduce_sites(
+      "add", {Reduce::sum}, neighbours(from, depth), write(to),
+      KOKKOS_LAMBDA(const Stencil<Site, 3>& in, Written<Site> out, Outputs<1>& first) {
         if constexpr (std::is_same_v<typename Stencil<Site, 3>::Value, Site>) {
-          out = in(-1, 1, 0) + in(5, 0, -1);
+          out = in(-1, 1, 0) + in.at(far) + in(1, 0, 0) + in.along(1, -1) + in();
+          if constexpr (std::is_arithmetic_v<Site>) first[0] = out;
         } else {
-          for (int c = 0; c < in().size(); ++c) out[c] = in(-1, 1, 0)[c] + in(5, 0, -1)[c];
+          for (int c = 0; c < in().size(); ++c) {
+            out[c] +=
+                in(-1, 1, 0)[c] + in.at(far)[c] + in(1, 0, 0)[c] + in.along(1, -1)[c] + in()[c];
+          }
+          first[0] = out[0];
         }
-      });
+      })[0];
+}
+
+template <class Site>
+Field<Site, 3> make_field(const Geometry& geometry, std::uint32_t use) {
+  Field<Site, 3> field = [&] {
+    if constexpr (has_runtime_size<Site>) {
+      return Field<Site, 3>(Lattice<3>(geometry), 5);
+    } else {
+      return Field<Site, 3>(Lattice<3>(geometry));
+    }
+  }();
+  fill_uniform(field, {1, use});
+  return field;
+}
+
+template <class Site>
+void check_neighbours(const Extents& extents, int depth, const Offsets& far) {
+  const auto single = make_field<Site>(alone(extents), 0);
+  const Numbers in = gather(single);
+  Numbers expected;
+  for (Index real = 0; real < std::ssize(in); ++real) {
+    const auto at = [&](const Extents& offsets) {
+      const Index site = neighbour(extents, real / single.reals(), offsets);
+      return static_cast<RealOf<Site>>(in[site * single.reals() + real % single.reals()]);
+    };
+    expected.push_back(at({-1, 1, 0}) + at({far[0], far[1], far[2]}) + at({1, 0, 0}) +
+                       at({0, -1, 0}) + at({0, 0, 0}));
+  }
+  on_every_grid(extents, [&](const Geometry& geometry) {
+    auto to = make_field<Site>(geometry, 1);
+    const double total = add_neighbours(to, make_field<Site>(geometry, 0), depth, far);
+    EXPECT_TRUE(gather(to) == expected) << join(extents) << " at " << far[0] << ' ' << far[1];
+    EXPECT_EQ(total, to.format().complex ? 0 : reduce_components(to, Operation::sum)[0]);
+  });
 }
 
 template <class Site>
 class Stencils : public testing::Test {};
-using StencilSites = testing::Types<float, Complex<double>, std::array<float, 3>>;
+using StencilSites =
+    testing::Types<float, Complex<double>, std::array<float, 3>, Components<double>>;
 TYPED_TEST_SUITE(Stencils, StencilSites);
 
 TYPED_TEST(Stencils, FindTheirNeighboursInRowsOfAnyLength) {
-  using Real = RealOf<TypeParam>;
   // The last has planes that are swept in bands.
-  for (const Extents& extents :
-       {Extents{16, 3, 4}, {8, 5, 5}, {38, 2, 3}, {3, 2, 5}, {21, 40, 3}, {2112, 19, 2}}) {
-    const auto single = uniform_field<TypeParam, 3>(alone(extents), 1);
-    const Numbers in = gather(single);
-    Numbers expected;
-    for (Index real = 0; real < std::ssize(in); ++real) {
-      const auto at = [&](const Extents& offsets) {
-        const Index site = neighbour(extents, real / single.reals(), offsets);
-        return static_cast<Real>(in[site * single.reals() + real % single.reals()]);
-      };
-      expected.push_back(at({-1, 1, 0}) + at({5, 0, -1}));
-    }
-    on_every_grid(extents, [&](const Geometry& geometry) {
-      Field<TypeParam, 3> to{Lattice<3>(geometry)};
-      add_neighbours(to, uniform_field<TypeParam, 3>(geometry, 1));
-      EXPECT_TRUE(gather(to) == expected) << join(extents);
-    });
+  for (const Extents& extents : {Extents{16, 3, 4},
+                                 {8, 5, 5},
+                                 {38, 2, 3},
+                                 {3, 2, 5},
+                                 {1, 70, 2},
+                                 {21, 70, 3},
+                                 {127, 11, 2},
+                                 {131, 3, 2},
+                                 {2112, 19, 2}}) {
+    check_neighbours<TypeParam>(extents, 5, {5, 0, -1});
   }
+}
+
+TYPED_TEST(Stencils, FindNeighboursAtRandomOffsets) {
+  std::mt19937 random(7);
+  const auto between = [&](int low, int high) {
+    return low + static_cast<int>(random() % (high - low + 1));
+  };
+  for (int round = 0; round < 40; ++round) {
+    // From a depth of 16 on there is no room for copies.
+    const int depth = round < 36 ? between(1, 9) : between(16, 19);
+    check_neighbours<TypeParam>({between(1, 50), between(1, 24), between(2, 3)}, depth,
+                                {between(-depth, depth), between(-depth, depth), between(-1, 1)});
+  }
+}
+
+TYPED_TEST(Stencils, ReadNanBeyondTheirDepth) {
+  const Geometry geometry(Extents{21, 9, 4});
+  auto to = make_field<TypeParam>(geometry, 1);
+  for (const Offsets& far : {Offsets{3, 0, 0}, {1, -3, 0}, {0, 4096, -1}}) {
+    add_neighbours(to, make_field<TypeParam>(geometry, 0), 2, far);
+    const Numbers found = gather(to);
+    EXPECT_TRUE(std::all_of(found.begin(), found.end(), [](double x) { return std::isnan(x); }));
+  }
+}
+
+TEST(LargeStencils, WriteFieldsThatOutgrowTheCaches) {
+  if (world_size() > 1) GTEST_SKIP() << "each rank's part would fit";
+  check_neighbours<Complex<double>>({101, 103, 105}, 1, {0, 0, 1});
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // Reads the links around one pack of sites.
 #pragma once
 
-#include <latke/core/field.hpp>
+#include <latke/kernels/gauge/detail/lane_shifts.hpp>
 #include <latke/kernels/gauge/detail/link_products.hpp>
 
 namespace latke::detail {
@@ -49,24 +49,28 @@ struct LinkStorage {
 template <class Real, int Rows>
 struct LinkField : LinkStorage<const Real, Link<Pack<Real>, Rows>> {
   std::array<int, 4> period;
-  int row_sites;
+  int line_sites;
+  bool joined;
+  LaneShifts shifts;
 
   explicit LinkField(const AnyField& links)
       : LinkStorage<const Real, Link<Pack<Real>, Rows>>(links.read<Real>()),
         period(),
-        row_sites(links.layout().extent[0]) {
+        line_sites(links.layout().line_sites),
+        joined(links.layout().joined) {
     std::copy_n(links.layout().period.begin(), 4, period.begin());
+    if (!on_gpu) shifts = LaneShifts(links);
   }
 };
 
-/// From the cursor's pack to another. Offsets along different axes add. On a CPU a shift along x
-/// moves lanes, so it is kept apart from the slots.
+/// From the cursor's pack to another. Offsets along different axes add. On a CPU a shift within the
+/// line moves lanes, so it is kept apart from the slots.
 struct Offset {
   int slots;
-  int x;
+  int in_line;  ///< as LaneShifts counts it
 
   LATKE_INLINE Offset operator+(const Offset& other) const {
-    return {slots + other.slots, x + other.x};
+    return {slots + other.slots, in_line + other.in_line};
   }
 };
 
@@ -76,6 +80,7 @@ struct Axis {
   int x;
   int period;
   int stride;
+  int line_stride;
 
   /// For a distance that is known at compile time.
   LATKE_INLINE Offset offset(int distance) const {
@@ -92,7 +97,7 @@ struct Axis {
   }
 
   LATKE_INLINE Offset to(int place, int distance) const {
-    return {(place - x) * stride, !on_gpu && direction == 0 ? distance : 0};
+    return {(place - x) * stride, distance * line_stride};
   }
 };
 
@@ -108,14 +113,18 @@ class LinkCursor {
       : field_(field),
         x_(x),
         slot_(field.slot(x)),
-        sites_(on_gpu ? 1 : std::min(width_of<T>, field.row_sites - x[0])) {}
+        sites_(on_gpu ? 1 : std::min(width_of<T>, field.line_sites - x[0])) {}
 
   /// How many lanes hold sites.
   LATKE_INLINE int sites() const { return sites_; }
 
   LATKE_INLINE Axis axis(int direction) const {
+    const int line_stride = on_gpu                            ? 0
+                            : direction == 0                  ? 1
+                            : direction == 1 && field_.joined ? LaneShifts::row_step
+                                                              : 0;
     return {direction, pick(x_, direction), pick(field_.period, direction),
-            !on_gpu && direction == 0 ? 0 : pick(field_.stride, direction)};
+            line_stride != 0 ? 0 : pick(field_.stride, direction), line_stride};
   }
 
   /// The link where it is stored, or else put together in `spare`.
@@ -125,17 +134,22 @@ class LinkCursor {
       spare = load_components<Value, T>(field_.address(slot, direction));
     } else {
       const Value* stored = pack_link(slot, direction);
-      prefetch(stored + (offset.x > 0 ? 8 : 4), sizeof(Value));  // the same link, further along x
-      if (offset.x == 0) return *stored;
+      if (offset.in_line != 0 && field_.joined) {
+        shift(spare, stored, offset.in_line);
+        return spare;
+      }
+      // The same link, further along the line.
+      prefetch(stored + (offset.in_line > 0 ? 8 : 4), sizeof(Value));
+      if (offset.in_line == 0) return *stored;
       const int last = field_.period[0] - width_of<T>;
-      if (offset.x == 1 && x_[0] <= last) {
+      if (offset.in_line == 1 && x_[0] <= last) {
         shift_whole<1>(spare, *stored,
                        x_[0] < last ? stored[4] : *pack_link(slot - last, direction));
-      } else if (offset.x == -1 && (x_[0] > 0 || last % width_of<T> == 0)) {
+      } else if (offset.in_line == -1 && (x_[0] > 0 || last % width_of<T> == 0)) {
         shift_whole<width_of<T> - 1>(
             spare, x_[0] > 0 ? stored[-4] : *pack_link(slot + last, direction), *stored);
       } else {
-        shift(spare, slot - x_[0], wrap(x_[0] + offset.x, field_.period[0]), direction);
+        shift(spare, stored, offset.in_line);
       }
     }
     return spare;
@@ -156,28 +170,23 @@ class LinkCursor {
     }
   }
 
-  /// The lanes come from stretches of the row, each of which ends with its block or with the row.
-  /// Each stretch is read as an unaligned pack and blended in. Mostly there are two.
-  LATKE_STEP void shift(Value& to, int row, int x, int direction) const {
-    constexpr int width = width_of<T>;
-    const int period = field_.period[0];
-    const Real* earlier = field_.address(row + x, direction);
-    int length = std::min(width - (x & (width - 1)), period - x);
-    int filled = length;
-    do {
-      x = x + length == period ? 0 : x + length;
-      length = std::min(width, period - x);
-      const Real* later = filled < sites_ ? field_.address(row + x, direction) - filled : earlier;
-      const auto kept = lane_numbers<T>() < broadcast<T>(filled);
+  LATKE_STEP void shift(Value& to, const Value* own, int offset) const {
+    LaneShift far;
+    const LaneShift& plan = field_.shifts.at(x_[0], offset, far);
+    const auto block = [&](int n) { return reinterpret_cast<const T*>(own + 4 * plan.blocks[n]); };
+    const auto sources = make_pack<LaneMask<T>>([&](int lane) { return plan.sources[lane]; });
+    if (offset > 0) prefetch(own + 4 * (plan.blocks[0] + 2), sizeof(Value));
+    Value value;
+    T* reals = reinterpret_cast<T*>(&value);
+    LATKE_UNROLL
+    for (int i = 0; i < count_of<Value, T>; ++i) reals[i] = permuted(block(0)[i], sources);
+    LATKE_NO_UNROLL
+    for (int n = 1; n < plan.count; ++n) {
       LATKE_UNROLL
-      for (int i = 0; i < count_of<Value, T>; ++i) {
-        const T own = load_unaligned<T>(earlier + i * width);
-        const T other = load_unaligned<T>(later + i * width);
-        reinterpret_cast<T*>(&to)[i] = kept ? own : other;
-      }
-      earlier = reinterpret_cast<const Real*>(&to);
-      filled += length;
-    } while (filled < sites_);
+      for (int i = 0; i < count_of<Value, T>; ++i)
+        reals[i] = permuted(block(n)[i], sources, plan.takers[n], reals[i]);
+    }
+    store_components<T>(reinterpret_cast<Real*>(&to), value);
   }
 
   const LinkField<Real, Rows>& field_;

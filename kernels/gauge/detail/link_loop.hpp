@@ -76,9 +76,4 @@ LATKE_INLINE void prefetch_link(const Real* site, int mu) {
   prefetch(part_of<Value, Pack<Real>>(site, mu + 4), sizeof(Value));
 }
 
-/// Whether a field that is only written should bypass the caches, because it would not stay there.
-inline bool outgrows_caches(const Layout& layout, std::size_t site_bytes) {
-  return !on_gpu && layout.slots() * site_bytes > std::size_t{16} << 20;
-}
-
 }  // namespace latke::detail

@@ -10,14 +10,16 @@ namespace latke::detail {
 class SlabOrder {
  public:
   /// Slabs have at most `slab` sites along y and z.
-  SlabOrder(const Patch& patch, int pack_sites, unsigned slab = 8)
+  SlabOrder(const Patch& patch, const Layout& layout, unsigned slab = 8)
       : patch_(patch),
-        pack_sites_(pack_sites),
+        pack_sites_(layout.width),
+        joined_(layout.joined),
         packs_(patch.box.volume()),
-        row_(extent(0)),
-        y_(extent(1), slab),
+        row_(joined_ ? 1 : extent(0)),
+        y_(extent(joined_ ? 0 : 1),
+           joined_ ? slab * std::max(32, layout.extent[0]) / layout.width : slab),
         z_(extent(2), slab),
-        layer_rows_(extent(1) * z_.size * extent(3)),
+        layer_rows_(extent(joined_ ? 0 : 1) * z_.size * extent(3)),
         slab_rows_(y_.size * z_.size * extent(3)),
         last_slab_rows_(y_.size * z_.last_size * extent(3)) {}
 
@@ -31,7 +33,9 @@ class SlabOrder {
     const unsigned y_slab = last_z ? last_slab_rows_.take(row) : slab_rows_.take(row);
     unsigned plane = y_slab == y_.last ? y_.by_last_size.take(row) : y_.by_size.take(row);
     const unsigned t = last_z ? z_.by_last_size.take(plane) : z_.by_size.take(plane);
-    return {place(0, number) * (on_gpu ? 1 : pack_sites_), place(1, y_slab * y_.size + row),
+    const unsigned y = y_slab * y_.size + row;
+    const bool joined = !on_gpu && joined_;
+    return {place(0, joined ? y : number) * (on_gpu ? 1 : pack_sites_), joined ? 0 : place(1, y),
             place(2, z_slab * z_.size + plane), place(3, t)};
   }
 
@@ -60,6 +64,7 @@ class SlabOrder {
 
   Patch patch_;
   int pack_sites_;
+  bool joined_;  ///< then each pack of a line counts as a row
   unsigned packs_;
   Divisor row_;
   Cut y_;

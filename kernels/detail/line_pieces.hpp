@@ -6,48 +6,40 @@
 
 namespace latke::detail {
 
-/// A patch's rows along x, cut into pieces of whole steps.
+/// A patch's lines, cut into pieces of whole steps.
 template <int Dimensions, int Step>
-class RowPieces {
+class LinePieces {
   static constexpr int piece_steps = 2048 / Step;
   /// Stencils go through all planes in a band of rows, so that the last planes are in the cache.
   static constexpr Index band_bytes = 96 << 10;
 
  public:
-  /// If `joined`, rows that follow one another count as one.
-  RowPieces(const Patch& patch, const LaunchUses& uses, bool joined)
-      : patch_(patch), pieces_(patch.box), row_sites_(uses.geometry().local_box().extent[0]) {
-    for (int axis = 1; joined && axis < Dimensions; ++axis) {
+  /// If `gapless`, lines that follow one another count as one.
+  LinePieces(const Patch& patch, const LaunchUses& uses, bool gapless)
+      : patch_(patch), pieces_(patch.box), line_sites_(steps_of(uses.geometry(), Step).line_sites) {
+    for (int axis = 1; gapless && axis < Dimensions; ++axis) {
       const int rows = patch.box.extent[axis];
-      if (Index{row_sites_} * rows > 1 << 30) break;
-      row_sites_ *= rows;
+      if (Index{line_sites_} * rows > 1 << 30) break;
+      line_sites_ *= rows;
       patch_.period[0] = patch_.box.extent[0] *= rows;
       pieces_.extent[axis] = 1;
     }
     pieces_.first[0] = 0;
     pieces_.extent[0] = ceil_divide(patch_.box.extent[0], piece_steps);
     band_ = plane_ = count();
-    Index row_bytes = 0;
+    Index line_bytes = 0;
     for (const HaloNeed& need : uses.halos()) {
-      row_bytes += Index{row_sites_} * need.field->reals() * need.field->format().real_bytes;
+      line_bytes += Index{line_sites_} * need.field->reals() * need.field->format().real_bytes;
     }
-    if (Dimensions < 3 || row_bytes * pieces_.extent[1] <= band_bytes) return;
+    if (Dimensions < 3 || line_bytes * pieces_.extent[1] <= band_bytes) return;
     plane_ = Index{pieces_.extent[0]} * pieces_.extent[1];
-    band_ = pieces_.extent[0] * std::max<Index>(band_bytes / row_bytes, 8);
+    band_ = pieces_.extent[0] * std::max<Index>(band_bytes / line_bytes, 8);
   }
 
   Index count() const { return pieces_.volume(); }
-  LATKE_INLINE int row_sites() const { return row_sites_; }
-  bool are_whole_rows() const {
-    return patch_.box.extent[0] == patch_.period[0] && pieces_.extent[0] == 1;
-  }
+  LATKE_INLINE int line_sites() const { return line_sites_; }
 
-  /// The first site of one of the patch's steps along x.
-  LATKE_INLINE int site_of_step(int step) const {
-    return patch_.wrapped(0, patch_.box.first[0] + step) * Step;
-  }
-
-  /// Calls visit(the start of the row, the piece's first step, the end of its steps).
+  /// Calls visit(a piece's first site, its end along the line).
   template <class Visit>
   LATKE_INLINE void for_each(const Items& items, const Visit& visit) const {
     for (Index band = 0; band < plane_; band += band_) {
@@ -59,8 +51,17 @@ class RowPieces {
           Coordinates x{};
           LATKE_UNROLL
           for (int axis = 1; axis < Dimensions; ++axis) x[axis] = patch_.wrapped(axis, piece[axis]);
-          visit(x, piece[0] * piece_steps,
-                std::min((piece[0] + 1) * piece_steps, patch_.box.extent[0]));
+          // The patch may go on at the start of the line.
+          int first_step = patch_.box.first[0] + piece[0] * piece_steps;
+          const int end_step =
+              std::min(first_step + piece_steps, patch_.box.first[0] + patch_.box.extent[0]);
+          do {
+            const int start = patch_.wrapped(0, first_step);
+            const int steps = std::min(end_step - first_step, patch_.period[0] - start);
+            x[0] = start * Step;
+            visit(x, std::min((start + steps) * Step, line_sites_));
+            first_step += steps;
+          } while (first_step < end_step);
         }
       }
     }
@@ -76,7 +77,7 @@ class RowPieces {
 
   Patch patch_;
   Box pieces_;
-  int row_sites_;
+  int line_sites_;
   Index plane_;  ///< pieces in a plane and in its band
   Index band_;
 };

@@ -1,0 +1,167 @@
+#include <latke/kernels/detail/neighbour_cache.hpp>
+
+#include <cmath>
+
+namespace latke::detail {
+namespace {
+
+/// A few copies of a stretch stay in the first cache.
+constexpr double stretch_bytes = 4096;
+/// For a function that reads at every offset within its depth.
+constexpr double most_bytes = 8 << 20;
+constexpr double most_entries = 1 << 15;
+
+/// Copies consecutive slots, wherever in their blocks they start.
+template <class Real>
+LATKE_INLINE void copy_slots(Real* to, int target, const Real* from, Index source, int sites,
+                             int reals) {
+  using T = Pack<Real>;
+  constexpr int width = pack_width<Real>;
+  const int shift = static_cast<int>(source - target) & (width - 1);
+  const auto sources = (lane_numbers<LaneMask<T>>() + shift) & (width - 1);
+  const unsigned from_later = ~0U << (width - shift);
+  while (sites > 0) {
+    const int lane = target & (width - 1);
+    const bool whole = lane == 0 && sites >= width;
+    const int lanes = whole ? sites & -width : std::min(sites, width - lane);
+    T* packs = reinterpret_cast<T*>(to + Index{target - lane} * reals);
+    const T* earlier = reinterpret_cast<const T*>(from + (source & -width) * reals);
+    const T* later =
+        earlier + ((source & (width - 1)) + std::min(lanes, width) > width ? reals : 0);
+    if (whole) {
+      for (int n = 0; n < lanes / width * reals; ++n)
+        packs[n] = permuted(later[n], sources, from_later, permuted(earlier[n], sources));
+    } else {
+      const unsigned chosen = ((1U << lanes) - 1) << lane;
+      for (int c = 0; c < reals; ++c) {
+        packs[c] = permuted(later[c], sources, chosen & from_later,
+                            permuted(earlier[c], sources, chosen, packs[c]));
+      }
+    }
+    target += lanes;
+    source += lanes;
+    sites -= lanes;
+  }
+}
+
+/// Consecutive sites from `x` on in a periodic row, and in the rows that follow it in memory.
+struct Rows {
+  Index first_slot;  ///< of the first row
+  int period;
+  int x;
+  int sites;
+
+  template <class Real>
+  LATKE_INLINE void copy_neighbours(Real* to, int target, const Real* from, int reals,
+                                    int dx) const {
+    // First as if no row wrapped, but without leaving the rows.
+    const int end = x + sites;
+    const int first = std::max(x, -dx);
+    const int straight_end =
+        std::min(end, dx <= 0 ? end : (end > period ? round_up(end, period) : period) - dx);
+    copy_slots(to, target + first - x, from, first_slot + first + dx, straight_end - first, reals);
+    const int distance = dx > 0 ? dx - period : dx + period;
+    for (int column = 0; column < std::abs(dx); ++column) {
+      int site = dx > 0 ? period - 1 - column : column;
+      if (site < x) site += period;
+      for (; site < end; site += period) {
+        Real* own = to + slot_offset<Real>(target + site - x, reals);
+        const Real* other = from + slot_offset<Real>(first_slot + site + distance, reals);
+        for (int c = 0; c < reals; ++c) own[c * pack_width<Real>] = other[c * pack_width<Real>];
+      }
+    }
+  }
+};
+
+}  // namespace
+
+NeighbourCache& NeighbourCache::prepare(std::span<const HaloNeed> stencils, int step) {
+  thread_local NeighbourCache cache;
+  const Geometry& geometry = stencils.front().field->geometry();
+  cache.dimensions_ = geometry.dimensions();
+  double entries = 0;
+  double bytes = 0;
+  double widest = 0;
+  for (const HaloNeed& stencil : stencils) {
+    const double offsets = std::pow(2 * stencil.depth + 1, cache.dimensions_);
+    const double site_bytes = 1.0 * stencil.field->reals() * stencil.field->format().real_bytes;
+    entries += offsets;
+    bytes += offsets * site_bytes;
+    widest = std::max(widest, site_bytes);
+  }
+  const auto grow = [](auto& vector, double size, const auto& value) {
+    if (static_cast<double>(vector.size()) < size)
+      vector.resize(std::bit_ceil(static_cast<std::size_t>(size)), value);
+  };
+  const bool copies = entries <= most_entries && bytes * step <= most_bytes;
+  const double fitting = std::min(stretch_bytes / widest, most_bytes / bytes);
+  cache.longest_stretch_ =
+      copies ? std::max<int>(step, std::bit_floor(static_cast<unsigned>(fitting))) : 1;
+  const double packs =
+      1.0 * std::max(cache.longest_stretch_, int{pack_width<float>}) / vector_bytes;
+  grow(cache.not_numbers_, packs * widest, bits_as<Pack<double>>(~LaneMask<Pack<double>>{}));
+  if (copies) {
+    grow(cache.entries_, 4 * entries, Entry{});
+    grow(cache.room_, packs * bytes, Pack<double>{});
+  }
+  return cache;
+}
+
+template <class Real>
+const Real* NeighbourCache::find(const Real* data, const Layout& layout, int reals,
+                                 OffsetKey offsets) {
+  if (offsets == beyond_depth) return reinterpret_cast<const Real*>(not_numbers_.data());
+  const auto next_offset = [&] {
+    const auto offset = static_cast<int>(offsets << (64 - offset_bits) >> (64 - offset_bits));
+    offsets = (offsets - offset) >> offset_bits;
+    return offset;
+  };
+  const int period = layout.period[0];
+  int dx = next_offset();
+  if (std::abs(dx) >= period) dx %= period;
+  const int y = wrap(x_[1] + next_offset(), layout.period[1]);
+  Index row = y * layout.stride[1];
+  for (int axis = 2; axis < dimensions_; ++axis)
+    row += wrap(x_[axis] + next_offset(), layout.period[axis]) * layout.stride[axis];
+  const int x = x_[0];
+  if (sites_ == 1) return data + slot_offset<Real>(row + wrap(x + dx, period), reals);
+
+  const bool wraps_x = dx != 0 && (x + dx < 0 || x + sites_ + std::max(dx, 0) > period);
+  const auto in_plane =
+      static_cast<int>(std::min<Index>(sites_, (layout.period[1] - y) * Index{period} - x));
+  const Index first = row + x + dx;
+  if (!wraps_x && in_plane == sites_ && (reals == 1 || (first & (pack_width<Real> - 1)) == 0))
+    return data + first * reals;
+
+  auto* copy = reinterpret_cast<Real*>(room_.data() + used_);
+  used_ += Index{ceil_divide(sites_, int{pack_width<Real>})} * reals;
+  Rows{row, period, x, in_plane}.copy_neighbours(copy, 0, data, reals, dx);
+  if (in_plane < sites_) {
+    const Rows from_start{row - Index{y} * period, period, 0, sites_ - in_plane};
+    from_start.copy_neighbours(copy, in_plane, data, reals, dx);
+  }
+  return copy;
+}
+
+template <class Real>
+const Real* NeighbourCache::neighbours(NeighbourCache* cache, const Real* data,
+                                       const Layout* layout, int reals,
+                                       OffsetKey offsets) noexcept {
+  if (cache->sites_ == 1) return cache->find(data, *layout, reals, offsets);
+  constexpr std::uint64_t scatter = 0x9e3779b97f4a7c15;
+  for (auto place = (reinterpret_cast<std::uintptr_t>(data) + offsets) * scatter >> 40;; ++place) {
+    Entry& entry = cache->entries_[place & (cache->entries_.size() - 1)];
+    if (entry.stretch != cache->stretch_) [[unlikely]] {
+      entry = {cache->stretch_, data, offsets, cache->find(data, *layout, reals, offsets)};
+    }
+    if (entry.data == data && entry.offsets == offsets)
+      return static_cast<const Real*>(entry.found);
+  }
+}
+
+template const float* NeighbourCache::neighbours(NeighbourCache*, const float*, const Layout*, int,
+                                                 OffsetKey) noexcept;
+template const double* NeighbourCache::neighbours(NeighbourCache*, const double*, const Layout*,
+                                                  int, OffsetKey) noexcept;
+
+}  // namespace latke::detail

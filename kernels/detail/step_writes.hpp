@@ -1,0 +1,77 @@
+// How a CPU's site loop stores what the lanes of one step write.
+#pragma once
+
+#include <latke/kernels/detail/site_visitor.hpp>
+
+namespace latke::detail {
+
+template <class Bound, int Lanes>
+struct StepWrite {
+  /// Components that are counted at run time are zeroed here, because a second inner loop would
+  /// keep the loop over lanes scalar.
+  LATKE_INLINE void begin(const Bound& bound, const Cursor& first, int lanes) const {
+    if constexpr (Bound::replaces && Bound::counted_at_run_time) {
+      const typename Bound::Value site(bound.address(first), bound.field.reals);
+      for (int c = 0; c < site.size(); ++c) {
+        for (int lane = 0; lane < lanes; ++lane) (&site[c])[lane] = 0;
+      }
+    }
+  }
+
+  LATKE_INLINE void commit(const Bound& bound, const Cursor& at,
+                           const typename Bound::Value& value) {
+    bound.commit(at, value);
+  }
+
+  LATKE_INLINE void end(const Bound& /*bound*/, const Cursor& /*first*/) const {}
+};
+
+/// A field that is replaced gets whole packs, which can bypass the caches. The compiler's own
+/// stores would first read what they overwrite.
+template <class Bound, int Lanes>
+requires(Bound::may_stream&& Lanes % Bound::step == 0) struct StepWrite<Bound, Lanes> {
+  using Real = typename Bound::Real;
+  using T = Pack<Real>;
+  static constexpr int packs = count_of<typename Bound::Value, Real> * Lanes / width_of<T>;
+
+  alignas(T) std::array<Real, packs * width_of<T>> reals;
+
+  LATKE_INLINE void begin(const Bound& /*bound*/, const Cursor& /*first*/, int /*lanes*/) const {}
+
+  LATKE_INLINE void commit(const Bound& /*bound*/, const Cursor& at,
+                           const typename Bound::Value& value) {
+    store_components<Real>(reals.data() + at.lane, value);
+  }
+
+  LATKE_INLINE void end(const Bound& bound, const Cursor& first) const {
+    const auto value = load_components<std::array<T, packs>, T>(reals.data());
+    if (bound.streams) return store_components<T, true>(bound.address(first), value);
+    store_components<T>(bound.address(first), value);
+  }
+};
+
+/// For all of a visitor's arguments.
+template <class Visitor, int Lanes>
+struct StepWrites;
+
+template <std::size_t N, class Function, std::size_t... I, class... Bound, int Lanes>
+struct StepWrites<SiteVisitor<N, Function, std::index_sequence<I...>, Bound...>, Lanes> {
+  using Visitor = SiteVisitor<N, Function, std::index_sequence<I...>, Bound...>;
+
+  Bundle<std::index_sequence<I...>, StepWrite<Bound, Lanes>...> writes;
+
+  LATKE_INLINE void begin(const Visitor& visitor, const Cursor& first, int lanes) const {
+    (entry<I>(writes).begin(entry<I>(visitor.arguments), first, lanes), ...);
+  }
+
+  LATKE_INLINE void commit(const Visitor& visitor, const Cursor& at,
+                           const typename Visitor::Values& values) {
+    (entry<I>(writes).commit(entry<I>(visitor.arguments), at, entry<I>(values)), ...);
+  }
+
+  LATKE_INLINE void end(const Visitor& visitor, const Cursor& first) const {
+    (entry<I>(writes).end(entry<I>(visitor.arguments), first), ...);
+  }
+};
+
+}  // namespace latke::detail
