@@ -89,7 +89,7 @@ class Neighbours {
     if (__builtin_constant_p(moves) && moves <= 1) {
       return moves == 0
                  ? centre_ + own_
-                 : along(((offsets[Axis] != 0 ? Axis : 0) + ...), (offsets[Axis] + ...), beyond);
+                 : along(((int{offsets[Axis] != 0} * Axis) + ...), (offsets[Axis] + ...), beyond);
     }
     return find((key_of(Axis, offsets[Axis]) + ...), beyond) + own_;
   }

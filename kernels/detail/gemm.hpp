@@ -30,7 +30,9 @@ struct GemmBatch {
   int chunks;
   Index first_job;
   int jobs;
-  Complex<Real>* products;  ///< [job - first_job][right vector][left vector]
+  Complex<Real>* products;          ///< [job - first_job][right vector][left vector]
+  int product_rows = left.vectors;  ///< more than those in a part of a batch
+  int product_columns = right.vectors;
 
   LATKE_INLINE const Complex<Real>* chunk(const GemmOperand<Real>& operand, Index index) const {
     const Index job = first_job + index;
@@ -38,7 +40,18 @@ struct GemmBatch {
   }
 
   LATKE_INLINE Complex<Real>* product(Index index) const {
-    return products + index * left.vectors * right.vectors;
+    return products + index * product_rows * product_columns;
+  }
+
+  /// The same jobs for the vectors in [first, end).
+  GemmBatch part(int first_row, int end_row, int first_column, int end_column) const {
+    GemmBatch result = *this;
+    result.left.data += first_row * left.pitch;
+    result.left.vectors = end_row - first_row;
+    result.right.data += first_column * right.pitch;
+    result.right.vectors = end_column - first_column;
+    result.products += Index{first_column} * product_rows + first_row;
+    return result;
   }
 };
 

@@ -33,7 +33,11 @@ class LinePieces {
     }
     if (Dimensions < 3 || line_bytes * pieces_.extent[1] <= band_bytes) return;
     plane_ = Index{pieces_.extent[0]} * pieces_.extent[1];
-    band_ = pieces_.extent[0] * std::max<Index>(band_bytes / line_bytes, 8);
+    const Index fitting = band_bytes * pieces_.extent[0] / line_bytes;
+    // Joined rows make one line of the plane, whose pieces hold many rows each.
+    band_ = pieces_.extent[1] == 1
+                ? std::max<Index>(fitting, 1)
+                : pieces_.extent[0] * std::max<Index>(band_bytes / line_bytes, 8);
   }
 
   Index count() const { return pieces_.volume(); }

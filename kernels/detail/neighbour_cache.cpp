@@ -1,15 +1,15 @@
 #include <latke/kernels/detail/neighbour_cache.hpp>
 
 #include <cmath>
+#include <limits>
 
 namespace latke::detail {
 namespace {
 
 /// A few copies of a stretch stay in the first cache.
 constexpr double stretch_bytes = 4096;
-/// For a function that reads at every offset within its depth.
+/// Stretches get shorter if a function that read every offset within its depth would need more.
 constexpr double most_bytes = 8 << 20;
-constexpr double most_entries = 1 << 15;
 
 /// Copies consecutive slots, wherever in their blocks they start.
 template <class Real>
@@ -79,38 +79,38 @@ NeighbourCache& NeighbourCache::prepare(std::span<const HaloNeed> stencils, int 
   thread_local NeighbourCache cache;
   const Geometry& geometry = stencils.front().field->geometry();
   cache.dimensions_ = geometry.dimensions();
-  double entries = 0;
   double bytes = 0;
   double widest = 0;
   for (const HaloNeed& stencil : stencils) {
-    const double offsets = std::pow(2 * stencil.depth + 1, cache.dimensions_);
     const double site_bytes = 1.0 * stencil.field->reals() * stencil.field->format().real_bytes;
-    entries += offsets;
-    bytes += offsets * site_bytes;
+    bytes += std::pow(2 * stencil.depth + 1, cache.dimensions_) * site_bytes;
     widest = std::max(widest, site_bytes);
   }
-  const auto grow = [](auto& vector, double size, const auto& value) {
-    if (static_cast<double>(vector.size()) < size)
-      vector.resize(std::bit_ceil(static_cast<std::size_t>(size)), value);
-  };
-  const bool copies = entries <= most_entries && bytes * step <= most_bytes;
-  const double fitting = std::min(stretch_bytes / widest, most_bytes / bytes);
-  cache.longest_stretch_ =
-      copies ? std::max<int>(step, std::bit_floor(static_cast<unsigned>(fitting))) : 1;
-  const double packs =
-      1.0 * std::max(cache.longest_stretch_, int{pack_width<float>}) / vector_bytes;
-  grow(cache.not_numbers_, packs * widest, bits_as<Pack<double>>(~LaneMask<Pack<double>>{}));
-  if (copies) {
-    grow(cache.entries_, 4 * entries, Entry{});
-    grow(cache.room_, packs * bytes, Pack<double>{});
-  }
+  const auto fitting = static_cast<unsigned>(std::min(stretch_bytes / widest, most_bytes / bytes));
+  cache.longest_stretch_ = std::max(step, static_cast<int>(std::bit_floor(fitting)));
+  cache.outgrown_.clear();
   return cache;
+}
+
+template <class Real>
+Real* NeighbourCache::take_room(int reals) {
+  const std::size_t packs = Index{ceil_divide(sites_, int{pack_width<Real>})} * reals;
+  if (used_ + packs > room_.size()) [[unlikely]] {
+    outgrown_.push_back(std::exchange(room_, Room(2 * (used_ + packs))));
+    used_ = 0;
+  }
+  return reinterpret_cast<Real*>(room_.data() + std::exchange(used_, used_ + packs));
 }
 
 template <class Real>
 const Real* NeighbourCache::find(const Real* data, const Layout& layout, int reals,
                                  OffsetKey offsets) {
-  if (offsets == beyond_depth) return reinterpret_cast<const Real*>(not_numbers_.data());
+  if (offsets == beyond_depth) {
+    Real* copy = take_room<Real>(reals);
+    std::fill_n(copy, Index{round_up(sites_, int{pack_width<Real>})} * reals,
+                std::numeric_limits<Real>::quiet_NaN());
+    return copy;
+  }
   const auto next_offset = [&] {
     const auto offset = static_cast<int>(offsets << (64 - offset_bits) >> (64 - offset_bits));
     offsets = (offsets - offset) >> offset_bits;
@@ -124,8 +124,6 @@ const Real* NeighbourCache::find(const Real* data, const Layout& layout, int rea
   for (int axis = 2; axis < dimensions_; ++axis)
     row += wrap(x_[axis] + next_offset(), layout.period[axis]) * layout.stride[axis];
   const int x = x_[0];
-  if (sites_ == 1) return data + slot_offset<Real>(row + wrap(x + dx, period), reals);
-
   const bool wraps_x = dx != 0 && (x + dx < 0 || x + sites_ + std::max(dx, 0) > period);
   const auto in_plane =
       static_cast<int>(std::min<Index>(sites_, (layout.period[1] - y) * Index{period} - x));
@@ -133,8 +131,7 @@ const Real* NeighbourCache::find(const Real* data, const Layout& layout, int rea
   if (!wraps_x && in_plane == sites_ && (reals == 1 || (first & (pack_width<Real> - 1)) == 0))
     return data + first * reals;
 
-  auto* copy = reinterpret_cast<Real*>(room_.data() + used_);
-  used_ += Index{ceil_divide(sites_, int{pack_width<Real>})} * reals;
+  Real* copy = take_room<Real>(reals);
   Rows{row, period, x, in_plane}.copy_neighbours(copy, 0, data, reals, dx);
   if (in_plane < sites_) {
     const Rows from_start{row - Index{y} * period, period, 0, sites_ - in_plane};
@@ -147,12 +144,16 @@ template <class Real>
 const Real* NeighbourCache::neighbours(NeighbourCache* cache, const Real* data,
                                        const Layout* layout, int reals,
                                        OffsetKey offsets) noexcept {
-  if (cache->sites_ == 1) return cache->find(data, *layout, reals, offsets);
   constexpr std::uint64_t scatter = 0x9e3779b97f4a7c15;
-  for (auto place = (reinterpret_cast<std::uintptr_t>(data) + offsets) * scatter >> 40;; ++place) {
+  for (auto place = (reinterpret_cast<std::uintptr_t>(data) + offsets) * scatter >> 32;; ++place) {
     Entry& entry = cache->entries_[place & (cache->entries_.size() - 1)];
     if (entry.stretch != cache->stretch_) [[unlikely]] {
-      entry = {cache->stretch_, data, offsets, cache->find(data, *layout, reals, offsets)};
+      const Real* found = cache->find(data, *layout, reals, offsets);
+      entry = {cache->stretch_, data, offsets, found};
+      // What a larger table has forgotten is found again.
+      if (4 * ++cache->known_ > cache->entries_.size())
+        cache->entries_.assign(2 * cache->entries_.size(), {});
+      return found;
     }
     if (entry.data == data && entry.offsets == offsets)
       return static_cast<const Real*>(entry.found);

@@ -23,7 +23,7 @@ class NeighbourCache {
   /// The calling thread's, made ready for a sweep in steps of so many sites.
   static NeighbourCache& prepare(std::span<const HaloNeed> stencils, int step);
 
-  /// A multiple of the step or, if copies would take too much memory, 1.
+  /// A multiple of the step.
   int longest_stretch() const { return longest_stretch_; }
 
   /// Moves on to so many sites of one line, from `x` on. The compiler cannot tell that the result
@@ -32,7 +32,7 @@ class NeighbourCache {
     LATKE_UNROLL
     for (int axis = 0; axis < max_dimensions; ++axis) x_[axis] = x[axis];
     sites_ = sites;
-    used_ = 0;
+    known_ = used_ = 0;
     ++stretch_;
     NeighbourCache* handle = this;
     asm volatile("" : "+r"(handle) : : "memory");
@@ -47,6 +47,8 @@ class NeighbourCache {
                                                        OffsetKey offsets) noexcept;
 
  private:
+  using Room = std::vector<Pack<double>>;
+
   struct Entry {
     Index stretch = 0;
     const void* data = nullptr;
@@ -56,16 +58,20 @@ class NeighbourCache {
 
   template <class Real>
   const Real* find(const Real* data, const Layout& layout, int reals, OffsetKey offsets);
+  template <class Real>
+  Real* take_room(int reals);
 
   Coordinates x_{};
   int sites_ = 0;
   Index stretch_ = 0;  ///< its number
   int dimensions_ = 0;
   int longest_stretch_ = 1;
-  std::vector<Entry> entries_;  ///< a hash table, in which those of earlier stretches are vacant
-  std::vector<Pack<double>> room_;
-  Index used_ = 0;
-  std::vector<Pack<double>> not_numbers_;  ///< in either precision
+  /// A hash table, in which the entries of earlier stretches are vacant.
+  std::vector<Entry> entries_ = std::vector<Entry>(64);
+  std::size_t known_ = 0;
+  Room room_;  ///< for copies
+  std::size_t used_ = 0;
+  std::vector<Room> outgrown_;  ///< which the sweep may still read
 };
 
 }  // namespace latke::detail

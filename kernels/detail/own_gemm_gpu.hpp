@@ -8,24 +8,24 @@
 
 namespace latke::detail {
 
-/// A square of `side` left and right vectors in one job.
+/// `rows` left and `columns` right vectors in one job.
 struct GemmTile {
   int first_i;
   int first_j;
   int job;
 
   template <class Real>
-  static Index count(const GemmBatch<Real>& batch, int side) {
-    return Index{ceil_divide(batch.left.vectors, side)} * ceil_divide(batch.right.vectors, side) *
-           batch.jobs;
+  static Index count(const GemmBatch<Real>& batch, int rows, int columns) {
+    return Index{ceil_divide(batch.left.vectors, rows)} *
+           ceil_divide(batch.right.vectors, columns) * batch.jobs;
   }
 
   template <class Real>
-  LATKE_INLINE GemmTile(const GemmBatch<Real>& batch, int side, int number) {
-    const int across = ceil_divide(batch.left.vectors, side);
-    const int down = ceil_divide(batch.right.vectors, side);
-    first_i = number % across * side;
-    first_j = number / across % down * side;
+  LATKE_INLINE GemmTile(const GemmBatch<Real>& batch, int rows, int columns, int number) {
+    const int across = ceil_divide(batch.left.vectors, rows);
+    const int down = ceil_divide(batch.right.vectors, columns);
+    first_i = number % across * rows;
+    first_j = number / across % down * columns;
     job = number / across / down;
   }
 
@@ -34,78 +34,98 @@ struct GemmTile {
   LATKE_INLINE void store(const GemmBatch<Real>& batch, int i, int j,
                           const Complex<Real>& result) const {
     if (first_i + i >= batch.left.vectors || first_j + j >= batch.right.vectors) return;
-    batch.product(job)[Index{first_j + j} * batch.left.vectors + first_i + i] = result;
+    batch.product(job)[Index{first_j + j} * batch.product_rows + first_i + i] = result;
   }
 };
 
-/// A team takes one tile of one job, through scratch. Each thread holds `Each` x `Each` results.
-template <class Real, int Each>
+inline constexpr int gemm_team_side = 16;
+
+/// A team takes one tile of one job, through scratch. Each thread holds `Rows` x `Columns` results.
+template <class Real, int Rows, int Columns>
 struct GemmTiles {
-  static constexpr int side = 16;
+  static constexpr int side = gemm_team_side;
   static constexpr int threads = side * side;
-  static constexpr int tile = side * Each;
-  static constexpr int depth = 32 / Each;
-  static constexpr int loads = tile * depth / threads;
-  /// One more than a tile, so that storing along k meets no bank twice.
-  static constexpr int pitch = tile + 1;
+  static constexpr int most = std::max(Rows, Columns);
+  static constexpr int depth = most == 1 ? 32 : most * sizeof(Real) <= 28 ? 16 : 8;
   using Number = Word<Real>;
-  static constexpr int scratch_bytes = (2 * depth * pitch + 1) * sizeof(Number);
+  static constexpr int scratch_bytes = (depth * (side * (Rows + Columns) + 2) + 1) * sizeof(Number);
+
+  /// One operand's numbers on their way from memory to scratch, which is [k][vector].
+  template <int Each>
+  struct Panel {
+    /// One more than a tile, so that storing along k meets no bank twice.
+    static constexpr int pitch = side * Each + 1;
+    static constexpr int apart = threads / depth;
+    static constexpr int loads = ceil_divide(side * Each, apart);
+
+    const Number* next;
+    Index step;
+    int vectors;  ///< from this thread's first on
+    std::array<Number, loads> held;
+
+    LATKE_INLINE Panel(const GemmBatch<Real>& batch, const GemmOperand<Real>& operand, int job,
+                       int first, int thread)
+        : next(reinterpret_cast<const Number*>(batch.chunk(operand, job)) +
+               (first + thread / depth) * operand.pitch + thread % depth),
+          step(apart * operand.pitch),
+          vectors(std::min(operand.vectors - first, side * Each) - thread / depth) {}
+
+    LATKE_INLINE void fetch(bool within_chunk) {
+      LATKE_UNROLL
+      for (int n = 0; n < loads; ++n)
+        held[n] = within_chunk && n * apart < vectors ? next[n * step] : Number{};
+      next += depth;
+    }
+
+    LATKE_INLINE void store(Number* scratch, int thread, Real sign) const {
+      LATKE_UNROLL
+      for (int n = 0; n < loads; ++n) {
+        const int vector = thread / depth + n * apart;
+        if ((n + 1) * apart <= side * Each || vector < side * Each)
+          scratch[thread % depth * pitch + vector] = {held[n].first, sign * held[n].second};
+      }
+    }
+  };
 
   GemmBatch<Real> batch;
 
-  LATKE_INLINE std::array<Number, loads> fetch(const GemmOperand<Real>& operand, int job, int first,
-                                               int k, int thread) const {
-    const auto* rows = reinterpret_cast<const Number*>(batch.chunk(operand, job));
-    std::array<Number, loads> held{};
-    k += thread % depth;
-    LATKE_UNROLL
-    for (int n = 0; n < loads; ++n) {
-      const int row = first + (thread + n * threads) / depth;
-      if (row < operand.vectors && k < batch.length) held[n] = rows[row * operand.pitch + k];
-    }
-    return held;
-  }
-
   LATKE_INLINE void operator()(const Team& team) const {
-    const GemmTile own(batch, tile, team.league_rank());
+    const GemmTile own(batch, side * Rows, side * Columns, team.league_rank());
     const int thread = team.team_rank();
     auto* left = static_cast<Number*>(
-        team.team_shmem().get_shmem_aligned(2 * depth * pitch * sizeof(Number), sizeof(Number)));
-    Number* right = left + depth * pitch;
-    const Real sign = batch.conjugate_left ? -1 : 1;
-    Matrix<Real, Each> sums{};
-    auto next_left = fetch(batch.left, own.job, own.first_i, 0, thread);
-    auto next_right = fetch(batch.right, own.job, own.first_j, 0, thread);
+        team.team_shmem().get_shmem_aligned(scratch_bytes - sizeof(Number), sizeof(Number)));
+    Number* right = left + depth * Panel<Rows>::pitch;
+    Panel<Rows> lefts(batch, batch.left, own.job, own.first_i, thread);
+    Panel<Columns> rights(batch, batch.right, own.job, own.first_j, thread);
+    std::array<Complex<Real>, Rows * Columns> sums{};
+    lefts.fetch(thread % depth < batch.length);
+    rights.fetch(thread % depth < batch.length);
     for (int start = 0; start < batch.length; start += depth) {
-      LATKE_UNROLL
-      for (int n = 0; n < loads; ++n) {
-        const int at = thread % depth * pitch + (thread + n * threads) / depth;
-        left[at] = {next_left[n].first, sign * next_left[n].second};
-        right[at] = next_right[n];
-      }
+      lefts.store(left, thread, batch.conjugate_left ? -1 : 1);
+      rights.store(right, thread, 1);
       team.team_barrier();
-      next_left = fetch(batch.left, own.job, own.first_i, start + depth, thread);
-      next_right = fetch(batch.right, own.job, own.first_j, start + depth, thread);
+      lefts.fetch(start + depth + thread % depth < batch.length);
+      rights.fetch(start + depth + thread % depth < batch.length);
       LATKE_UNROLL
       for (int k = 0; k < depth; ++k) {
-        sums = make_matrix<Real, Each, Each>([&](int j, int i) {
-          const Number a = left[k * pitch + i * side + thread % side];
-          const Number b = right[k * pitch + j * side + thread / side];
-          return multiply_add(Complex<Real>{a.first, a.second}, {b.first, b.second}, sums(j, i));
-        });
+        LATKE_UNROLL
+        for (int n = 0; n < Rows * Columns; ++n) {
+          const Number a = left[k * Panel<Rows>::pitch + n % Rows * side + thread % side];
+          const Number b = right[k * Panel<Columns>::pitch + n / Rows * side + thread / side];
+          sums[n] = multiply_add(Complex<Real>{a.first, a.second}, {b.first, b.second}, sums[n]);
+        }
       }
       team.team_barrier();
     }
     LATKE_UNROLL
-    for (int n = 0; n < Each * Each; ++n) {
-      own.store(batch, n % Each * side + thread % side, n / Each * side + thread / side,
-                sums(n / Each, n % Each));
+    for (int n = 0; n < Rows * Columns; ++n) {
+      own.store(batch, n % Rows * side + thread % side, n / Rows * side + thread / side, sums[n]);
     }
   }
 
   void launch() const {
-    for_each_team<threads, (Each * sizeof(Real) >= 32 ? 1 : 2)>(
-        "latke::gemm", GemmTile::count(batch, tile), *this, scratch_bytes);
+    for_each_team<threads, (Rows * Columns * sizeof(Real) > 100 ? 1 : 2)>(
+        "latke::gemm", GemmTile::count(batch, side * Rows, side * Columns), *this, scratch_bytes);
   }
 };
 
@@ -135,7 +155,7 @@ struct GemmDots {
   }
 
   LATKE_INLINE void operator()(const Team& team) const {
-    const GemmTile at(batch, tile, team.league_rank());
+    const GemmTile at(batch, tile, tile, team.league_rank());
     const int thread = team.team_rank();
     const Number* left_chunk = batch.chunk(batch.left, at.job);
     const Number* right_chunk = batch.chunk(batch.right, at.job);
@@ -159,17 +179,41 @@ struct GemmDots {
   }
 
   void launch() const {
-    for_each_team<threads, 6>("latke::gemm", GemmTile::count(batch, tile), *this, scratch_bytes);
+    for_each_team<threads, 6>("latke::gemm", GemmTile::count(batch, tile, tile), *this,
+                              scratch_bytes);
   }
 };
 
+/// Calls `work` with the best of the choices for the number of vectors that a thread takes.
+template <int... Choices, class Work>
+void with_best_share(int vectors, const Work& work) {
+  // A thread's loads cost about as much as one more vector would.
+  const auto cost = [&](int each) {
+    return ceil_divide(vectors, gemm_team_side * each) * (each + 1);
+  };
+  const int best = std::min({Choices...}, [&](int a, int b) { return cost(a) < cost(b); });
+  ((best == Choices ? work(std::integral_constant<int, Choices>()) : void()), ...);
+}
+
+template <class Real, int... Choices>
+void run_tiles(const GemmBatch<Real>& batch) {
+  with_best_share<Choices...>(batch.left.vectors, [&](auto rows) {
+    with_best_share<Choices...>(batch.right.vectors, [&](auto columns) {
+      GemmTiles<Real, decltype(rows)::value, decltype(columns)::value>{batch}.launch();
+    });
+  });
+}
+
 template <class Real>
 void run_own_gemms(const GemmBatch<Real>& batch) {
-  const int least = std::min(batch.left.vectors, batch.right.vectors);
-  if (least <= thin_gemm_vectors) return GemmDots<Real>{batch}.launch();
-  if (least <= 16) return GemmTiles<Real, 1>{batch}.launch();
-  if (least <= 32) return GemmTiles<Real, 2>{batch}.launch();
-  GemmTiles<Real, 4>{batch}.launch();
+  if (batch.left.vectors == 0 || batch.right.vectors == 0) return;
+  if (std::min(batch.left.vectors, batch.right.vectors) <= thin_gemm_vectors) {
+    GemmDots<Real>{batch}.launch();
+  } else if constexpr (sizeof(Real) == sizeof(float)) {
+    run_tiles<Real, 1, 2, 3, 4, 5, 7>(batch);
+  } else {
+    run_tiles<Real, 1, 2, 4>(batch);
+  }
 }
 
 }  // namespace latke::detail

@@ -14,7 +14,8 @@ inline int row_packs(const Layout& layout) { return ceil_divide(layout.extent[0]
 
 /// Across x, a task takes so many neighbouring packs, whose accumulators stay in the cache.
 inline int packs_in_task(const Layout& layout, int reals) {
-  return std::clamp(256 / reals, 1, row_packs(layout));
+  // In joined rows it reads one block more than that.
+  return std::min(std::max(256 / reals, layout.joined ? 4 : 1), row_packs(layout));
 }
 
 inline int reduction_group_size(const Layout& layout, int reals, int axis) {
@@ -100,17 +101,19 @@ class ReduceRows {
                           number % layout.extent[1] * layout.extent[0] + pack * pack_width<Real>);
   }
 
-  /// The first `sites` terms of a column, from the place of its first site in the first component.
-  LATKE_INLINE Pack<double> column_terms(const Real* site, int column, int sites) const {
-    if (!Joined) return load_widened(site + column * width);
-    const int lane = (site - field_.data) % pack_width<Real>;
-    const int in_block = pack_width<Real> - lane - column % halves * width;
+  /// A column's terms from the pack that starts at `site`. Only its first `sites` sites count.
+  LATKE_INLINE Pack<double> column_terms(const Real* site, int column, int sites,
+                                         Index lead) const {
     const Real* own = site + column * width;
-    const bool crosses = in_block < sites - column % halves * width;
-    const Pack<double> later =
-        load_widened(own + (crosses ? (field_.reals - 1) * pack_width<Real> : 0));
-    return lane_numbers<Pack<double>>() < broadcast<Pack<double>>(in_block) ? load_widened(own)
-                                                                            : later;
+    prefetch(own + lead, 1);
+    if (!Joined) return load_widened(own);
+    const int in_block =
+        pack_width<Real> - static_cast<int>((site - field_.data) & (pack_width<Real> - 1));
+    const Real* later = own + (in_block < sites ? Index{field_.reals - 1} * pack_width<Real> : 0);
+    prefetch(later + width + lead, 1);
+    const auto is_own =
+        lane_numbers<Pack<double>>() < broadcast<Pack<double>>(in_block - column % halves * width);
+    return is_own ? load_widened(own) : load_widened(later);
   }
 
   /// Adds `packs` packs from each start, the first of which is pack `first` of its row.
@@ -129,9 +132,7 @@ class ReduceRows {
         std::array<Pack<double>, N> terms;
         LATKE_UNROLL
         for (std::size_t i = 0; i < N; ++i) {
-          const Real* site = starts[i] + pack * count * width;
-          prefetch(site + column * width + lead, 1);
-          terms[i] = column_terms(site, column, sites);
+          terms[i] = column_terms(starts[i] + pack * count * width, column, sites, lead);
         }
         if (sites < pack_width<Real>) [[unlikely]] {
           LATKE_UNROLL

@@ -30,7 +30,9 @@ int choose_chunk_length(int rows, int columns, int slices, Index length) {
   constexpr Index shortest = 256;
   constexpr Index longest = sizeof(Real) == sizeof(float) ? 4096 : max_gemm_length;
   const Index tiles = on_gpu ? Index{ceil_divide(rows, 64)} * ceil_divide(columns, 32) : 1;
-  const Index tasks = Reducer::concurrent_tasks(16);
+  // A GPU's large tiles in single precision need several waves to balance.
+  const Index tasks =
+      Reducer::concurrent_tasks(on_gpu && sizeof(Real) == sizeof(float) && tiles > 2 ? 48 : 16);
   const Index wanted = std::max(ceil_divide(tasks, slices * tiles), ceil_divide(length, longest));
   // A count that divides the length leaves no remainder for a further, small GEMM.
   for (Index chunks = wanted; chunks <= 2 * wanted && length / chunks >= shortest; ++chunks) {

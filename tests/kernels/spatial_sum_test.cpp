@@ -108,6 +108,8 @@ TYPED_TEST(SpatialSum, BothGemmsTakeRaggedTilesAndLengths) {
   with_each_gemm([] {
     check_sums<Complex<TypeParam>, 2>({531, 2}, 70, 8, Conjugate::left);
     check_sums<Complex<TypeParam>, 2>({35, 3}, 5, 67, Conjugate::none);
+    check_sums<Complex<TypeParam>, 2>({37, 3}, 100, 40, Conjugate::left);
+    check_sums<Complex<TypeParam>, 2>({19, 3}, 131, 150, Conjugate::left);
   });
 }
 

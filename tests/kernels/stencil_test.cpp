@@ -1,4 +1,4 @@
-// A CPU reads neighbours in place, from copies or site by site, by the extents and the depth.
+// A CPU reads neighbours in place or from copies, by the extents and the offsets.
 #include "support/fields.hpp"
 
 #include <latke/kernels/reduce.hpp>
@@ -20,13 +20,14 @@ double add_neighbours(Field<Site, 3>& to, const Field<Site, 3>& from, int depth,
   return reduce_sites(
       "add", {Reduce::sum}, neighbours(from, depth), write(to),
       KOKKOS_LAMBDA(const Stencil<Site, 3>& in, Written<Site> out, Outputs<1>& first) {
+        const Offsets offsets = far;  // nvcc captures nothing within `if constexpr`
         if constexpr (std::is_same_v<typename Stencil<Site, 3>::Value, Site>) {
-          out = in(-1, 1, 0) + in.at(far) + in(1, 0, 0) + in.along(1, -1) + in();
+          out = in(-1, 1, 0) + in.at(offsets) + in(1, 0, 0) + in.along(1, -1) + in();
           if constexpr (std::is_arithmetic_v<Site>) first[0] = out;
         } else {
           for (int c = 0; c < in().size(); ++c) {
             out[c] +=
-                in(-1, 1, 0)[c] + in.at(far)[c] + in(1, 0, 0)[c] + in.along(1, -1)[c] + in()[c];
+                in(-1, 1, 0)[c] + in.at(offsets)[c] + in(1, 0, 0)[c] + in.along(1, -1)[c] + in()[c];
           }
           first[0] = out[0];
         }
@@ -81,7 +82,7 @@ TYPED_TEST(Stencils, FindTheirNeighboursInRowsOfAnyLength) {
                                  {3, 2, 5},
                                  {1, 70, 2},
                                  {21, 70, 3},
-                                 {127, 11, 2},
+                                 {127, 111, 2},
                                  {131, 3, 2},
                                  {2112, 19, 2}}) {
     check_neighbours<TypeParam>(extents, 5, {5, 0, -1});
@@ -94,7 +95,6 @@ TYPED_TEST(Stencils, FindNeighboursAtRandomOffsets) {
     return low + static_cast<int>(random() % (high - low + 1));
   };
   for (int round = 0; round < 40; ++round) {
-    // From a depth of 16 on there is no room for copies.
     const int depth = round < 36 ? between(1, 9) : between(16, 19);
     check_neighbours<TypeParam>({between(1, 50), between(1, 24), between(2, 3)}, depth,
                                 {between(-depth, depth), between(-depth, depth), between(-1, 1)});
@@ -109,6 +109,28 @@ TYPED_TEST(Stencils, ReadNanBeyondTheirDepth) {
     const Numbers found = gather(to);
     EXPECT_TRUE(std::all_of(found.begin(), found.end(), [](double x) { return std::isnan(x); }));
   }
+}
+
+void sum_cube(Field<double, 3>& to, const Field<double, 3>& from, int depth) {
+  for_each_site(
+      "cube", neighbours(from, depth), write(to),
+      KOKKOS_LAMBDA(const Stencil<double, 3>& in, double& out) {
+        for (int z = -depth; z <= depth; ++z) {
+          for (int y = -depth; y <= depth; ++y) {
+            for (int x = -depth; x <= depth; ++x) out += in(x, y, z);
+          }
+        }
+      });
+}
+
+TEST(LargeStencils, ReadAThousandOffsets) {
+  // The cube is the whole lattice, from any site.
+  on_every_grid({11, 11, 11}, [](const Geometry& geometry) {
+    const auto from = make_field<double>(geometry, 0);
+    auto to = make_field<double>(geometry, 1);
+    sum_cube(to, from, 5);
+    EXPECT_LE(largest_difference(gather(to), Numbers(geometry.volume(), sum(from))), 1e-12);
+  });
 }
 
 TEST(LargeStencils, WriteFieldsThatOutgrowTheCaches) {
