@@ -61,7 +61,7 @@ class SiteSweep {
   }
 
  private:
-  /// `Lanes` is their number, or 1 if that is known only at run time.
+  /// There are fewer than `Lanes` only at the end of a line.
   template <int Lanes>
   LATKE_INLINE void visit_lanes(const Cursor& first, int lanes, Batch& batch, int place) const {
     StepWrites<Visitor, Lanes> writes;
@@ -116,7 +116,7 @@ class SiteSweep {
     }
     const int rest = sites - at.in_stretch;
     if (rest == 0) return;
-    visit_lanes<1>(at, rest, batch, filled);
+    visit_lanes<step>(at, rest, batch, filled);
     batch.pad(visitor_, filled + rest, filled + step);
     count_step();
   }

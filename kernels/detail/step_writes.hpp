@@ -36,7 +36,10 @@ requires(Bound::may_stream&& Lanes % Bound::step == 0) struct StepWrite<Bound, L
 
   alignas(T) std::array<Real, packs * width_of<T>> reals;
 
-  LATKE_INLINE void begin(const Bound& /*bound*/, const Cursor& /*first*/, int /*lanes*/) const {}
+  /// Any further lanes are padding or stale ghosts.
+  LATKE_INLINE void begin(const Bound& /*bound*/, const Cursor& /*first*/, int lanes) {
+    if (lanes < Lanes) reals = {};
+  }
 
   LATKE_INLINE void commit(const Bound& /*bound*/, const Cursor& at,
                            const typename Bound::Value& value) {
@@ -60,7 +63,7 @@ struct StepWrites<SiteVisitor<N, Function, std::index_sequence<I...>, Bound...>,
 
   Bundle<std::index_sequence<I...>, StepWrite<Bound, Lanes>...> writes;
 
-  LATKE_INLINE void begin(const Visitor& visitor, const Cursor& first, int lanes) const {
+  LATKE_INLINE void begin(const Visitor& visitor, const Cursor& first, int lanes) {
     (entry<I>(writes).begin(entry<I>(visitor.arguments), first, lanes), ...);
   }
 

@@ -51,6 +51,9 @@ struct LinkField : LinkStorage<const Real, Link<Pack<Real>, Rows>> {
   std::array<int, 4> period;
   int line_sites;
   bool joined;
+  /// On a CPU each axis has one of these, as in Offset.
+  std::array<int, 4> slot_stride = this->stride;
+  std::array<int, 4> line_stride{};
   LaneShifts shifts;
 
   explicit LinkField(const AnyField& links)
@@ -59,7 +62,10 @@ struct LinkField : LinkStorage<const Real, Link<Pack<Real>, Rows>> {
         line_sites(links.layout().line_sites),
         joined(links.layout().joined) {
     std::copy_n(links.layout().period.begin(), 4, period.begin());
-    if (!on_gpu) shifts = LaneShifts(links);
+    if (on_gpu) return;
+    line_stride = {1, joined ? LaneShifts::row_step : 0, 0, 0};
+    std::fill_n(slot_stride.begin(), joined ? 2 : 1, 0);
+    shifts = LaneShifts(links);
   }
 };
 
@@ -119,12 +125,9 @@ class LinkCursor {
   LATKE_INLINE int sites() const { return sites_; }
 
   LATKE_INLINE Axis axis(int direction) const {
-    const int line_stride = on_gpu                            ? 0
-                            : direction == 0                  ? 1
-                            : direction == 1 && field_.joined ? LaneShifts::row_step
-                                                              : 0;
+    const int line_stride = on_gpu ? 0 : field_.line_stride[direction];
     return {direction, pick(x_, direction), pick(field_.period, direction),
-            line_stride != 0 ? 0 : pick(field_.stride, direction), line_stride};
+            pick(on_gpu ? field_.stride : field_.slot_stride, direction), line_stride};
   }
 
   /// The link where it is stored, or else put together in `spare`.
@@ -134,13 +137,15 @@ class LinkCursor {
       spare = load_components<Value, T>(field_.address(slot, direction));
     } else {
       const Value* stored = pack_link(slot, direction);
-      if (offset.in_line != 0 && field_.joined) {
+      if (offset.in_line == 0) {
+        prefetch(stored + 4, sizeof(Value));  // the same link, further along the line
+        return *stored;
+      }
+      if (field_.joined) {
         shift(spare, stored, offset.in_line);
         return spare;
       }
-      // The same link, further along the line.
       prefetch(stored + (offset.in_line > 0 ? 8 : 4), sizeof(Value));
-      if (offset.in_line == 0) return *stored;
       const int last = field_.period[0] - width_of<T>;
       if (offset.in_line == 1 && x_[0] <= last) {
         shift_whole<1>(spare, *stored,
