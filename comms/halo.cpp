@@ -46,6 +46,7 @@ std::vector<Patch> peel_boundary(Patch& interior, const std::vector<Exchange>& e
       if (exchange.field->layout().period[axis] > extent) depth = std::max(depth, exchange.depth);
     }
     if (depth == 0) continue;
+    // In joined rows, the faces in y are the two ends of a line.
     const int along = steps.joined && axis == 1 ? 0 : axis;
     const int sites = along != axis ? steps.extent[0] : 1;
     const int unit = along == 0 ? steps.width : 1;

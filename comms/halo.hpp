@@ -12,8 +12,8 @@ struct HaloNeed {
   int depth;
 };
 
-/// Part of a rank's sites, with the steps of a line along x. The box may run past the end
-/// of an axis and go on at its start, so that one patch holds the faces at both ends.
+/// Part of a rank's sites, with the steps of a line along x. The box may run past the end of an
+/// axis and go on at its start, so that one patch holds the faces at both ends.
 struct Patch {
   Box box;
   Coordinates period;  ///< the extent of the whole, in the units of the box
@@ -23,10 +23,10 @@ struct Patch {
   }
 };
 
-/// Collective. Calls `work` on patches that cover this rank's sites once, in the packs of
-/// `steps`. Stale ghosts are exchanged while the first patches, which need none, are worked
-/// on. Fields may have moved by then, so `work` must take their data itself. It must not call
-/// anything collective, because ranks may have different numbers of patches.
+/// Collective. Calls `work` on patches that cover this rank's sites once, in the packs of `steps`.
+/// Stale ghosts are exchanged while the first patches, which need none, are worked on. Fields may
+/// have moved by then, so `work` must take their data itself. It must not call anything
+/// collective, because ranks may have different numbers of patches.
 void sweep_with_halos(const Geometry& geometry, std::span<const HaloNeed> needs,
                       const Layout& steps, const std::function<void(const Patch&)>& work);
 

@@ -5,7 +5,7 @@
 namespace latke {
 namespace {
 
-/// Before and after the blocks, for the unaligned loads that shift a pack along x.
+/// Before and after the blocks, for loads that start or end in the middle of a pack.
 constexpr Index slack_words = on_gpu ? 0 : 64 / sizeof(float);
 /// On a GPU a warp's widest load is then one aligned piece of memory, which is a little faster.
 constexpr Index aligned_words = on_gpu ? 512 / sizeof(float) : 1;

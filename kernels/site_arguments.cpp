@@ -29,10 +29,4 @@ void LaunchUses::add(const AnyField& field, Access access, int depth) {
   halos_.push_back({&field, depth});
 }
 
-int LaunchUses::depth() const {
-  int deepest = 0;
-  for (const HaloNeed& need : halos_) deepest = std::max(deepest, need.depth);
-  return deepest;
-}
-
 }  // namespace latke::detail

@@ -27,7 +27,6 @@ class LaunchUses {
 
   const Geometry& geometry() const { return *geometry_; }
   const std::vector<HaloNeed>& halos() const { return halos_; }
-  int depth() const;
   /// As they were named. Only a halo, which this launch then has, can change that.
   bool all_gapless() const { return all_gapless_; }
 
@@ -50,7 +49,7 @@ struct ArgumentTraits {
   static constexpr int dimensions = D;
   static constexpr int step = pack_width<RealOf<Site>>;
   static constexpr bool needs_coordinates = NeedsCoordinates;
-  /// Whether lanes may run on past a step, because a row is one stretch of memory.
+  /// Whether lanes may run on past a step, because a line is one stretch of memory.
   static constexpr bool whole_rows =
       !has_runtime_size<Site> && sizeof(Site) == sizeof(RealOf<Site>);
   static constexpr int site_bytes = has_runtime_size<Site> ? 1024 : sizeof(Site);
@@ -60,7 +59,7 @@ struct ArgumentTraits {
   static constexpr bool replaces = false;
   static constexpr bool may_stream = false;
 
-  /// For a CPU that is about to work on so many sites, and will go on along the row.
+  /// For a CPU that is about to work on so many sites, and will go on along the line.
   LATKE_INLINE void look_ahead(const Coordinates& /*x*/, int /*sites*/, bool /*one_stream*/) const {
   }
 };

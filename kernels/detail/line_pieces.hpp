@@ -18,10 +18,10 @@ class LinePieces {
   LinePieces(const Patch& patch, const LaunchUses& uses, bool gapless)
       : patch_(patch), pieces_(patch.box), line_sites_(steps_of(uses.geometry(), Step).line_sites) {
     for (int axis = 1; gapless && axis < Dimensions; ++axis) {
-      const int rows = patch.box.extent[axis];
-      if (Index{line_sites_} * rows > 1 << 30) break;
-      line_sites_ *= rows;
-      patch_.period[0] = patch_.box.extent[0] *= rows;
+      const int lines = patch.box.extent[axis];
+      if (Index{line_sites_} * lines > 1 << 30) break;
+      line_sites_ *= lines;
+      patch_.period[0] = patch_.box.extent[0] *= lines;
       pieces_.extent[axis] = 1;
     }
     pieces_.first[0] = 0;

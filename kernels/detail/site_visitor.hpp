@@ -57,9 +57,8 @@ struct SiteVisitor<N, Function, std::index_sequence<I...>, Bound...> {
     return {Entry<I, typename Bound::Value>{entry<I>(arguments).fetch(at)}...};
   }
 
-  LATKE_INLINE void look_ahead(const Coordinates& x, int sites,
-                               bool one_stream = has_stencil) const {
-    (entry<I>(arguments).look_ahead(x, sites, one_stream), ...);
+  LATKE_INLINE void look_ahead(const Coordinates& x, int sites) const {
+    (entry<I>(arguments).look_ahead(x, sites, /*one_stream=*/has_stencil), ...);
   }
 
   LATKE_INLINE Outputs<N> call(Values& values) const {

@@ -175,6 +175,7 @@ class LinkCursor {
     }
   }
 
+  /// `own` is the link at the cursor's place in the neighbour's line.
   LATKE_STEP void shift(Value& to, const Value* own, int offset) const {
     LaneShift far;
     const LaneShift& plan = field_.shifts.at(x_[0], offset, far);
