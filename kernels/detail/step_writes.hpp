@@ -61,7 +61,9 @@ template <std::size_t N, class Function, std::size_t... I, class... Bound, int L
 struct StepWrites<SiteVisitor<N, Function, std::index_sequence<I...>, Bound...>, Lanes> {
   using Visitor = SiteVisitor<N, Function, std::index_sequence<I...>, Bound...>;
 
-  Bundle<std::index_sequence<I...>, StepWrite<Bound, Lanes>...> writes;
+  /// Steps that are narrower than a field's packs may start in the middle of one.
+  Bundle<std::index_sequence<I...>, StepWrite<Bound, Bound::step == Visitor::step ? Lanes : 1>...>
+      writes;
 
   LATKE_INLINE void begin(const Visitor& visitor, const Cursor& first, int lanes) {
     (entry<I>(writes).begin(entry<I>(visitor.arguments), first, lanes), ...);

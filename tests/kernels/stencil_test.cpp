@@ -111,6 +111,31 @@ TYPED_TEST(Stencils, ReadNanBeyondTheirDepth) {
   }
 }
 
+double narrow_next(Field<float, 3>& to, const Field<double, 3>& from) {
+  return reduce_sites(
+      "narrow", {Reduce::sum}, neighbours(from), write(to),
+      KOKKOS_LAMBDA(const Stencil<double, 3>& in, float& out, Outputs<1>& total) {
+        out = static_cast<float>(in(1, 0, 0));
+        total[0] = in();
+      })[0];
+}
+
+TEST(MixedPrecisionStencils, WriteFloatsFromTheMiddleOfAPack) {
+  // A split of x or y makes the interior start one pack of doubles into the line.
+  for (const Extents& extents : {Extents{300, 3, 3}, Extents{4, 90, 3}, Extents{8, 60, 3}}) {
+    const Numbers in = gather(make_field<double>(alone(extents), 0));
+    Numbers expected;
+    for (Index site = 0; site < std::ssize(in); ++site)
+      expected.push_back(static_cast<float>(in[neighbour(extents, site, {1, 0, 0})]));
+    on_every_grid(extents, [&](const Geometry& geometry) {
+      const auto from = make_field<double>(geometry, 0);
+      auto to = make_field<float>(geometry, 1);
+      EXPECT_EQ(narrow_next(to, from), sum(from));
+      EXPECT_EQ(gather(to), expected);
+    });
+  }
+}
+
 void sum_cube(Field<double, 3>& to, const Field<double, 3>& from, int depth) {
   for_each_site(
       "cube", neighbours(from, depth), write(to),
