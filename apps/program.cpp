@@ -112,7 +112,7 @@ Record describe_build() {
                           KOKKOS_VERSION % 100)},
           {"mpi", mpi_name()},
           {"gpu_aware_mpi", gpu_aware_mpi() ? "yes" : "no"},
-          {"gemm", detail::uses_vendor_gemm() ? "vendor" : "own"},
+          {"gemm", detail::uses_vendor_gemm(sizeof(double)) ? "vendor" : "own"},
           {"hdf5", hdf5_name()},
           {"compiler", LATKE_COMPILER}};
 }

@@ -87,27 +87,8 @@ void run_batched(const Cublas& cublas, const GemmBatch<Real>& batch) {
                             CUBLAS_OP_N, batch.left.vectors, batch.right.vectors, batch.length,
                             &one, left, type, static_cast<int>(batch.left.pitch), right, type,
                             static_cast<int>(batch.right.pitch), &zero,
-                            const_cast<void**>(products), type, batch.product_rows, batch.jobs,
+                            const_cast<void**>(products), type, batch.left.vectors, batch.jobs,
                             single ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F, CUBLAS_GEMM_DEFAULT));
-}
-
-/// In single precision cuBLAS is fast only on tiles of 64 x 64, and pays for whole ones. So narrow
-/// edges, or all of a small product that fills them badly, go to Latke's own kernels.
-void run_in_parts(const Cublas& cublas, const GemmBatch<float>& batch) {
-  constexpr int tile = 64;
-  const int rows = batch.left.vectors;
-  const int columns = batch.right.vectors;
-  const auto inner = [](int vectors) {
-    return vectors > 2 * tile && vectors % tile <= gemm_team_side ? vectors / tile * tile : vectors;
-  };
-  const auto fills = [&](int vectors) {
-    return inner(vectors) > 0.9 * round_up(inner(vectors), int{tile});
-  };
-  const bool small = std::min(rows, columns) < tile || std::max(rows, columns) < 3 * tile;
-  if (small && !(fills(rows) && fills(columns))) return run_own_gemms(batch);
-  run_batched(cublas, batch.part(0, inner(rows), 0, inner(columns)));
-  run_own_gemms(batch.part(inner(rows), rows, 0, columns));
-  run_own_gemms(batch.part(0, inner(rows), inner(columns), columns));
 }
 
 #elif !LATKE_GPU && LATKE_VENDOR_GEMM
@@ -134,9 +115,12 @@ class SerialBlas {
 
 }  // namespace
 
-bool uses_vendor_gemm() {
+bool uses_vendor_gemm([[maybe_unused]] int real_bytes) {
   if (LATKE_VENDOR_GEMM == 0) return false;
   if (const char* choice = std::getenv("LATKE_VENDOR_GEMM")) return std::string_view(choice) != "0";
+#ifdef LATKE_SPLIT_SUMS
+  if (real_bytes == sizeof(float)) return false;
+#endif
   // With wide packs, reading in place beats OpenBLAS, which first copies the long operands.
   return on_gpu || vector_bytes < 32 || openblas_get_num_threads == nullptr;
 }
@@ -159,16 +143,12 @@ template <class Real>
 void run_gemms([[maybe_unused]] const Geometry& geometry, const GemmBatch<Real>& batch) {
   // Vendors tune for larger products than these.
   const bool thin = std::min(batch.left.vectors, batch.right.vectors) <= thin_gemm_vectors;
-  if (thin || !uses_vendor_gemm()) return run_own_gemms(batch);
+  if (thin || !uses_vendor_gemm(sizeof(Real))) return run_own_gemms(batch);
 #if defined(KOKKOS_ENABLE_CUDA)
 #ifdef KOKKOSKERNELS_ENABLE_TPL_CUBLAS
   if (batch.jobs == 1) return run_one(batch, 0);
 #endif
-  if constexpr (sizeof(Real) == sizeof(float)) {
-    run_in_parts(geometry.workspace<Cublas>(), batch);
-  } else {
-    run_batched(geometry.workspace<Cublas>(), batch);
-  }
+  run_batched(geometry.workspace<Cublas>(), batch);
 #elif LATKE_GPU && LATKE_VENDOR_GEMM
   // Products run one after the other, so each must fill the device.
   if (Index{batch.left.vectors} * batch.right.vectors < 1 << 18) return run_own_gemms(batch);

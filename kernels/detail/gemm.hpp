@@ -11,7 +11,7 @@ inline constexpr Index max_gemm_length = (Index{1} << 31) - 256;
 /// Rows start on cache lines, an odd number of them apart, so that they spread over the cache.
 inline Index gemm_pitch(Index length) { return (ceil_divide<Index>(length, 16) | 1) * 16; }
 
-/// Matrices stored as [slice][vector][k].
+/// Matrices stored as [slice][vector][k]. Rows and their chunks start at multiples of 16 numbers.
 template <class Real>
 struct GemmOperand {
   const Complex<Real>* data;
@@ -30,9 +30,7 @@ struct GemmBatch {
   int chunks;
   Index first_job;
   int jobs;
-  Complex<Real>* products;          ///< [job - first_job][right vector][left vector]
-  int product_rows = left.vectors;  ///< more than those in a part of a batch
-  int product_columns = right.vectors;
+  Complex<Real>* products;  ///< [job - first_job][right vector][left vector]
 
   LATKE_INLINE const Complex<Real>* chunk(const GemmOperand<Real>& operand, Index index) const {
     const Index job = first_job + index;
@@ -40,18 +38,7 @@ struct GemmBatch {
   }
 
   LATKE_INLINE Complex<Real>* product(Index index) const {
-    return products + index * product_rows * product_columns;
-  }
-
-  /// The same jobs for the vectors in [first, end).
-  GemmBatch part(int first_row, int end_row, int first_column, int end_column) const {
-    GemmBatch result = *this;
-    result.left.data += first_row * left.pitch;
-    result.left.vectors = end_row - first_row;
-    result.right.data += first_column * right.pitch;
-    result.right.vectors = end_column - first_column;
-    result.products += Index{first_column} * product_rows + first_row;
-    return result;
+    return products + index * left.vectors * right.vectors;
   }
 };
 
@@ -62,7 +49,7 @@ inline constexpr int thin_gemm_vectors = 4;
 
 /// Whether the build has a vendor's GEMM and prefers it. LATKE_VENDOR_GEMM=0 or 1 in the
 /// environment sets the preference.
-bool uses_vendor_gemm();
+bool uses_vendor_gemm(int real_bytes);
 
 /// Collective. Sets up what `run_gemms` needs.
 void prepare_gemms(const Geometry& geometry);

@@ -1,5 +1,6 @@
 #include "support/fields.hpp"
 
+#include <latke/kernels/arithmetic.hpp>
 #include <latke/kernels/site_loop.hpp>
 #include <latke/kernels/spatial_sum.hpp>
 
@@ -110,11 +111,34 @@ TYPED_TEST(SpatialSum, BothGemmsTakeRaggedTilesAndLengths) {
     check_sums<Complex<TypeParam>, 2>({35, 3}, 5, 67, Conjugate::none);
     check_sums<Complex<TypeParam>, 2>({37, 3}, 100, 40, Conjugate::left);
     check_sums<Complex<TypeParam>, 2>({19, 3}, 131, 150, Conjugate::left);
+    check_sums<Complex<TypeParam>, 2>({33, 3}, 90, 83, Conjugate::none);
+    check_sums<Complex<TypeParam>, 2>({47, 2}, 23, 61, Conjugate::left);
+    check_sums<Complex<TypeParam>, 2>({16, 2}, 120, 31, Conjugate::none);
   });
 }
 
 TYPED_TEST(SpatialSum, LongSlicesGoInPiecesAndChunks) {
   check_sums<ColourVector<TypeParam>, 2>({60013, 1}, 5, 2, Conjugate::none);
+}
+
+TEST(SpatialSumInFloat, KeepsItsAccuracyForTermsOfOneSignAndAnySize) {
+  using Site = Complex<float>;
+  const Geometry geometry = alone({4096, 1});
+  auto fields = random_fields<Site, 2>(geometry, 40, 0);
+  for (int n = 0; n < 40; ++n) {
+    add_constant(fields[n], 1);
+    multiply_by_constant(fields[n], std::pow(10, 0.8 * n - 16));
+  }
+  const Numbers expected = naive_sum(fields, fields, Conjugate::left);
+  with_each_gemm([&] {
+    SliceMatrices result;
+    spatial_sum(result, fields, fields, Conjugate::left);
+    const Numbers found = numbers_of(result);
+    for (std::size_t n = 0; n < found.size(); n += 2) {
+      const double error = std::hypot(found[n] - expected[n], found[n + 1] - expected[n + 1]);
+      ASSERT_LE(error, 20 * epsilon<float> * expected[n]) << "result " << n / 2;
+    }
+  });
 }
 
 TEST(SpatialSumChecks, RefuseVectorsThatDoNotMatch) {
