@@ -35,8 +35,14 @@ class GemmDots {
     const int whole = batch_.length / pack_numbers * pack_numbers;
     start_with_tail(block, whole);
     for (Index k = 0; k < whole; k += depth) {
-      add_block({block.left.from(k), block.right.from(k), block.products},
-                static_cast<int>(std::min<Index>(depth, whole - k)));
+      const Block part{block.left.from(k), block.right.from(k), block.products};
+      const auto length = static_cast<int>(std::min<Index>(depth, whole - k));
+      if (block.left.count <= 2 * tile_lefts ||
+          block.right.count <= (tile_lefts - 1) * tile_rights) {
+        add_block<tile_lefts, tile_rights>(part, length);
+      } else {
+        add_block<1, 1>(part, length);
+      }
     }
   }
 
@@ -74,11 +80,13 @@ class GemmDots {
     }
   }
 
-  /// A tile may prefetch one of the next right rows, and a left row of the next block. The last
-  /// tiles take the left rows, which then push out little that is still needed.
+  /// A tile may prefetch `Rights` of the next right rows, and `Lefts` left rows of the next block.
+  /// The last tiles take the left rows, which then push out little that is still needed.
+  template <int Lefts, int Rights>
   void add_block(const Block& block, int length) const {
     const int across = ceil_divide(block.left.count, tile_lefts);
     int tiles_left = across * ceil_divide(block.right.count, tile_rights);
+    const int lefts_each = ceil_divide(block.left.count, tiles_left);
     for (int j = 0; j < block.right.count; j += tile_rights) {
       const Rows right = block.right.some(j, tile_rights);
       const Rows next = j + tile_rights < block.right.count
@@ -87,9 +95,14 @@ class GemmDots {
       for (int i = 0; i < across; ++i) {
         const Block tile{block.left.some(i * tile_lefts, tile_lefts), right,
                          block.products + Index{j} * batch_.left.vectors + i * tile_lefts};
-        const int row = block.left.count - tiles_left--;
-        const std::array ahead{i < tile_rights ? next[i] : right.start,
-                               row >= 0 ? block.left[row] + depth : right.start};
+        std::array<const Number*, Lefts + Rights> ahead;
+        for (int n = 0; n < Rights; ++n)
+          ahead[n] = i + n * across < tile_rights ? next[i + n * across] : right.start;
+        for (int n = 0; n < Lefts; ++n) {
+          const int row = block.left.count - tiles_left * lefts_each + n;
+          ahead[Rights + n] = n < lefts_each && row >= 0 ? block.left[row] + depth : right.start;
+        }
+        --tiles_left;
         if (right.count == 3) {
           add_tile<3>(tile, length, ahead);
         } else if (right.count == 2) {
@@ -133,15 +146,16 @@ class GemmDots {
     return {sum[0], sum[1]};
   }
 
-  template <int Rights>
+  template <int Rights, std::size_t Ahead>
   LATKE_FLATTEN void add_tile(const Block tile, int length,
-                              std::array<const Number*, 2> ahead) const {
+                              std::array<const Number*, Ahead> ahead) const {
     std::array<T, Rights * tile_lefts> like{};
     std::array<T, Rights * tile_lefts> unlike{};
     std::array<const Number*, tile_lefts> rows;
     LATKE_UNROLL
     for (int i = 0; i < tile_lefts; ++i) rows[i] = tile.left[i];
     for (Index k = 0; k < length; k += pack_numbers) {
+      LATKE_UNROLL
       for (const Number* row : ahead) __builtin_prefetch(row + k, 0, 2);
       std::array<T, tile_lefts> left;
       LATKE_UNROLL
