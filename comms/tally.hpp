@@ -94,9 +94,6 @@ LATKE_INLINE std::uint64_t extreme_key(double value) {
   return bits >> 63 != 0 ? ~bits : bits | std::uint64_t{1} << 63;
 }
 
-/// The rounded result. A zero is always +0.
-double value_of(const Total& total, Operation operation);
-
 /// Collective. Replaces each total by that of all ranks.
 void merge_over_ranks(std::span<Total> totals, const Communicator& comm);
 

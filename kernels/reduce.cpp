@@ -12,13 +12,14 @@ namespace {
 std::vector<double> reduce(const AnyField& field, int axis, Operation operation) {
   const Geometry& geometry = field.geometry();
   const bool whole = axis == max_dimensions;
-  const Index outputs = Index{field.reals()} * (whole ? 1 : geometry.extents()[axis]);
+  const int slices = whole ? 1 : geometry.extents()[axis];
+  const Index outputs = Index{field.reals()} * slices;
   if (outputs > Index{1} << 30) {
     throw Error("reduce_slices: ", outputs, " results are above the limit of 2^30");
   }
   const Box largest = geometry.largest_local_box();
   detail::Reducer reducer(geometry, outputs,
-                          detail::reduction_group_size(field.layout(), field.reals(), axis),
+                          detail::reduction_group_size(field.reals(), axis, slices),
                           largest.volume() / (whole ? 1 : largest.extent[axis]));
   const Index first = Index{field.reals()} * (whole ? 0 : geometry.local_box().first[axis]);
   with_real(field, [&]<class Real>(Real) {

@@ -1,138 +1,186 @@
-// Reduces each component of a field on a CPU. A thread runs along several rows at once, because
+// Reduces each component of a field on a CPU. A thread runs along several lines at once, because
 // several streams keep more of memory busy than one. It has one accumulator for each column: a
 // component, or in single precision half of its lanes.
 #pragma once
 
-#include <latke/core/layout.hpp>
+#include <latke/core/field.hpp>
 #include <latke/kernels/detail/reducer.hpp>
 
 #include <vector>
 
 namespace latke::detail {
 
-inline int row_packs(const Layout& layout) { return ceil_divide(layout.extent[0], layout.width); }
+/// A task takes so many components, and of lines that cross the slices about so many sites.
+inline constexpr int task_components = 1024;
+inline constexpr int task_sites = 2048;
 
-/// Across x, a task takes so many neighbouring packs, whose accumulators stay in the cache.
-inline int packs_in_task(const Layout& layout, int reals) {
-  // In joined rows it reads one block more than that.
-  return std::min(std::max(256 / reals, layout.joined ? 4 : 1), row_packs(layout));
+inline int reduction_group_size(int reals, int axis, int slices) {
+  return std::min(reals, task_components) * (axis < 2 ? std::min(slices, task_sites) : 1);
 }
 
-inline int reduction_group_size(const Layout& layout, int reals, int axis) {
-  return axis == 0 ? std::max(reals, 256) * layout.width : reals;
-}
-
-/// If `Joined`, rows start anywhere in a block, and their packs are put together from two.
-template <class Real, bool Joined>
-class ReduceRows {
+template <class Real>
+class ReduceLines {
   static constexpr int streams = 8;
-  static constexpr int long_row = 64 * streams;             ///< in packs
+  static constexpr int long_line = 64 * streams;            ///< in packs
   static constexpr Index usual_lead = 1024 / sizeof(Real);  ///< of the prefetches
   static constexpr int width = pack_width<double>;
   static constexpr int halves = pack_width<Real> / width;
 
  public:
-  ReduceRows(const FieldData<const Real>& field, int axis, Operation operation)
+  ReduceLines(const FieldData<const Real>& field, int axis, Operation operation)
       : field_(field),
         operation_(operation),
-        across_x_(axis == 0),
-        rows_(rows_of(field.layout), across_x_ ? max_dimensions : axis),
-        task_packs_(across_x_ ? packs_in_task(field.layout, field.reals)
-                              : row_packs(field.layout)) {}
+        across_(crosses_slices(field.layout, axis)),
+        slices_(field.layout.extent, axis),
+        component_groups_(ceil_divide(field.reals, task_components)) {
+    field_.layout = field.layout.folded(!across_ ? axis : field.layout.joined ? 2 : axis + 1);
+    Coordinates extent = field_.layout.extent;
+    extent[0] = 1;
+    lines_ = Slices(extent, across_ ? max_dimensions : axis);
+    const int sites = field_.layout.line_sites;
+    const bool recurs = sites > slices_.inner * slices_.count;
+    group_sites_ =
+        across_ && !recurs ? static_cast<int>(round_up<Index>(task_sites, slices_.inner)) : sites;
+  }
 
   void launch(Reducer& reducer, Index first) {
-    const Index groups =
-        across_x_ ? ceil_divide(row_packs(field_.layout), task_packs_) : rows_.count;
-    const Index items = rows_.items() * (across_x_ ? 1 : task_packs_);
+    const Layout& layout = field_.layout;
+    const Index groups = component_groups_ *
+                         (across_ ? ceil_divide(layout.line_sites, group_sites_) : slices_.count);
+    const Index items = lines_.items() * (across_ ? 1 : layout.line_packs);
     parts_ = reducer.parts(groups, items, Reducer::concurrent_tasks(1), streams);
-    const Index slices = across_x_ ? field_.layout.extent[0] : rows_.count;
-    partials_ = reducer.partials(first, slices * field_.reals, parts_);
+    partials_ = reducer.partials(first, slices_.count * field_.reals, parts_);
     for_each_index("latke::reduce_components", groups * parts_, *this);
   }
 
-  void operator()(Index task) const {
-    thread_local std::vector<Accumulator> kept;
-    kept.assign(Index{field_.reals} * halves * (across_x_ ? task_packs_ : 1),
-                Accumulator(operation_));
-    const Index group = task / parts_;
-    const Index part = task % parts_;
-    const Index slice = across_x_ ? 0 : group;
-    const int first = across_x_ ? static_cast<int>(group) * task_packs_ : 0;
-    const int packs = std::min(task_packs_, row_packs(field_.layout) - first);
-    // Parts are equal numbers of packs, so they may start and end within rows.
-    const Index unit = across_x_ ? packs : 1;
-    const Index units = rows_.items() * packs / unit;
-    Index next = units * part / parts_ * unit;
-    const Index end = units * (part + 1) / parts_ * unit;
-    // What follows a short row in memory may belong to another task.
-    const Index row_reals = Index{packs} * field_.reals * pack_width<Real>;
-    const Index rows_ahead = row_reals < 8 * usual_lead ? ceil_divide(usual_lead, row_reals) : 0;
-    while (next < end) {
-      const Index row = next / packs;
-      const auto skipped = static_cast<int>(next % packs);
-      const bool by_rows = skipped == 0 && (across_x_ || packs < long_row);
-      const Index apart = by_rows ? stream_distance((end - next) / packs, streams) : 0;
-      for (Index n = 0; n < apart; ++n) {
-        std::array<const Real*, streams> starts;
-        for (int i = 0; i < streams; ++i) starts[i] = pack_at(slice, row + n + i * apart, first);
-        add_along(
-            kept.data(), starts, first, packs,
-            rows_ahead > 0 ? pack_at(slice, row + n + rows_ahead, first) - starts[0] : usual_lead);
-      }
-      const auto rest = static_cast<int>(std::min<Index>(packs - skipped, end - next));
-      if (apart == 0) add_one_row(kept.data(), slice, row, first + skipped, rest);
-      next += apart == 0 ? rest : apart * streams * packs;
+  void operator()(Index number) const {
+    thread_local std::vector<Accumulator> columns;
+    const Index group = number / parts_;
+    const auto share = [&](Index n) {
+      return static_cast<int>(field_.reals * n / component_groups_);
+    };
+    const int first = share(group % component_groups_);
+    const Task task{columns, first, share(group % component_groups_ + 1) - first, number % parts_};
+    if (across_)
+      return reduce_across(task, static_cast<int>(group / component_groups_) * group_sites_);
+    const Index slice = group / component_groups_;
+    add_lines(task, slice, 0, field_.layout.line_packs);
+    for (int c = 0; c < task.components; ++c) {
+      partial(task, slice, c) = columns[c * halves].tally(operation_);
+      if (halves == 2) partial(task, slice, c) += columns[c * halves + 1].tally(operation_);
     }
-    store(kept.data(), group, part);
   }
 
  private:
-  static Coordinates rows_of(const Layout& layout) {
-    Coordinates extent = layout.extent;
-    extent[0] = 1;
-    return extent;
+  struct Task {
+    std::vector<Accumulator>& columns;
+    int first_component;
+    int components;
+    Index part;
+  };
+
+  /// Rows that are too short to be worth a line of their own count as joined.
+  static bool crosses_slices(const Layout& layout, int axis) {
+    const bool many_planes = Slices(layout.extent, 1).outer >= streams;
+    const bool short_rows = layout.extent[0] < short_row_limit && layout.folded(2).extent[1] == 1;
+    return axis == 0 || (axis == 1 && (layout.joined || (short_rows && many_planes)));
   }
 
-  LATKE_INLINE const Real* pack_at(Index slice, Index row, int pack) const {
-    const Layout& layout = field_.layout;
-    const Index number = rows_.number(slice, row);
-    if (!Joined) return field_.at_pack(number * layout.line_packs + pack);
-    return field_.at_slot(layout.pack_slot(number / layout.extent[1] * layout.line_packs) +
-                          number % layout.extent[1] * layout.extent[0] + pack * pack_width<Real>);
+  Tally& partial(const Task& task, Index slice, int component) const {
+    return partials_[(slice * field_.reals + task.first_component + component) * parts_ +
+                     task.part];
   }
 
-  /// A column's terms from the pack that starts at `site`. Only its first `sites` sites count.
-  LATKE_INLINE Pack<double> column_terms(const Real* site, int column, int sites,
-                                         Index lead) const {
-    const Real* own = site + column * width;
-    prefetch(own + lead, 1);
-    if (!Joined) return load_widened(own);
-    const int in_block =
-        pack_width<Real> - static_cast<int>((site - field_.data) & (pack_width<Real> - 1));
-    const Real* later = own + (in_block < sites ? Index{field_.reals - 1} * pack_width<Real> : 0);
-    prefetch(later + width + lead, 1);
-    const auto is_own =
-        lane_numbers<Pack<double>>() < broadcast<Pack<double>>(in_block - column % halves * width);
-    return is_own ? load_widened(own) : load_widened(later);
+  /// Each site of the line has lanes of its own, a few packs at a time so that they stay in the
+  /// cache. Its slice gets them at the end.
+  void reduce_across(const Task& task, int first_site) const {
+    constexpr int lanes = pack_width<Real>;
+    const int end_site = first_site + std::min(group_sites_, field_.layout.line_sites - first_site);
+    const Index end_slice = std::min(slices_.count, end_site / slices_.inner);
+    for (Index slice = first_site / slices_.inner; slice < end_slice; ++slice) {
+      for (int c = 0; c < task.components; ++c) partial(task, slice, c) = {};
+    }
+    const int most = std::max(1, 256 / task.components);
+    for (int site = first_site; site < end_site;) {
+      const int first = site / lanes;
+      const int packs = std::min(most, ceil_divide(end_site, lanes) - first);
+      add_lines(task, 0, first, packs);
+      for (; site < std::min(end_site, (first + packs) * lanes); ++site) {
+        const Index slice = site / slices_.inner % slices_.count;
+        const Accumulator* own = &task.columns[(site / lanes - first) * task.components * halves +
+                                               site / width % halves];
+        for (int c = 0; c < task.components; ++c)
+          partial(task, slice, c) += own[c * halves].tally(operation_, site % width);
+      }
+    }
   }
 
-  /// Adds `packs` packs from each start, the first of which is pack `first` of its row.
+  /// Sets the columns to the task's part of a slice's lines, of which it takes `packs` packs.
+  void add_lines(const Task& task, Index slice, int first, int packs) const {
+    task.columns.assign(task.components * halves * (across_ ? packs : 1), Accumulator(operation_));
+    const auto start = [&](Index line) {
+      return field_.at_pack(lines_.number(slice, line) * field_.layout.line_packs + first) +
+             field_.offset(task.first_component);
+    };
+    // Parts are equal numbers of packs, so they may start and end within lines.
+    const Index unit = across_ ? packs : 1;
+    const Index units = lines_.items() * packs / unit;
+    Index next = units * task.part / parts_ * unit;
+    const Index end = units * (task.part + 1) / parts_ * unit;
+    // What follows a short line in memory may belong to another task.
+    const Index line_reals = Index{packs} * task.components * pack_width<Real>;
+    const Index ahead = line_reals < 8 * usual_lead ? ceil_divide(usual_lead, line_reals) : 0;
+    while (next < end) {
+      const Index line = next / packs;
+      const auto skipped = static_cast<int>(next % packs);
+      const bool by_lines = skipped == 0 && (across_ || packs < long_line);
+      const Index apart = by_lines ? stream_distance((end - next) / packs, streams) : 0;
+      for (Index n = 0; n < apart; ++n) {
+        std::array<const Real*, streams> starts;
+        for (int i = 0; i < streams; ++i) starts[i] = start(line + n + i * apart);
+        add_along(task, starts, first, packs,
+                  ahead > 0 ? start(line + n + ahead) - starts[0] : usual_lead);
+      }
+      const auto rest = static_cast<int>(std::min<Index>(packs - skipped, end - next));
+      if (apart == 0)
+        add_one_line(task, start(line) + skipped * pack_reals(), first + skipped, rest);
+      next += apart == 0 ? rest : apart * streams * packs;
+    }
+  }
+
+  Index pack_reals() const { return Index{field_.reals} * pack_width<Real>; }
+
+  /// The streams are stretches of the line, without its last pack, which may be ragged.
+  void add_one_line(const Task& task, const Real* start, int first, int packs) const {
+    const int each = across_ ? 0 : static_cast<int>(stream_distance(packs - 1, streams));
+    std::array<const Real*, streams> starts;
+    for (int i = 0; i < streams; ++i) starts[i] = start + i * each * pack_reals();
+    add_along(task, starts, first, each);
+    const int done = streams * each;
+    add_along(task, std::array{start + done * pack_reals()}, first + done, packs - done);
+  }
+
+  /// Adds `packs` packs from each start, the first of which is pack `first` of its line.
   template <std::size_t N>
-  LATKE_FLATTEN void add_along(Accumulator* columns, const std::array<const Real*, N>& from,
-                               int first, int packs, Index lead = usual_lead) const {
+  LATKE_FLATTEN void add_along(const Task& task, const std::array<const Real*, N>& from, int first,
+                               int packs, Index lead = usual_lead) const {
     const Operation operation = operation_;
     std::array<const Real*, N> starts;
     LATKE_UNROLL
     for (std::size_t i = 0; i < N; ++i) starts[i] = from[i];
-    const int count = field_.reals * halves;
-    for (Index pack = 0; pack < packs; ++pack, columns += across_x_ ? count : 0) {
+    const int count = task.components * halves;
+    const Index step = pack_reals();
+    Accumulator* columns = task.columns.data();
+    for (Index pack = 0; pack < packs; ++pack, columns += across_ ? count : 0) {
       const auto sites =
-          static_cast<int>(field_.layout.extent[0] - (first + pack) * pack_width<Real>);
+          static_cast<int>(field_.layout.line_sites - (first + pack) * pack_width<Real>);
       for (int column = 0; column < count; ++column) {
         std::array<Pack<double>, N> terms;
         LATKE_UNROLL
         for (std::size_t i = 0; i < N; ++i) {
-          terms[i] = column_terms(starts[i] + pack * count * width, column, sites, lead);
+          const Real* own = starts[i] + pack * step + column * width;
+          prefetch(own + lead, 1);
+          terms[i] = load_widened(own);
         }
         if (sites < pack_width<Real>) [[unlikely]] {
           LATKE_UNROLL
@@ -145,56 +193,22 @@ class ReduceRows {
     }
   }
 
-  /// The streams are stretches of the row, without its last pack, which may be ragged.
-  void add_one_row(Accumulator* columns, Index slice, Index row, int first, int packs) const {
-    const Real* start = pack_at(slice, row, first);
-    const Index pack_reals = Index{field_.reals} * pack_width<Real>;
-    const int each = across_x_ ? 0 : static_cast<int>(stream_distance(packs - 1, streams));
-    std::array<const Real*, streams> starts;
-    for (int i = 0; i < streams; ++i) starts[i] = start + i * each * pack_reals;
-    add_along(columns, starts, first, each);
-    const int done = streams * each;
-    add_along(columns, std::array{start + done * pack_reals}, first + done, packs - done);
-  }
-
-  void store(const Accumulator* columns, Index group, Index part) const {
-    const auto partial = [&](Index slice, int component) -> Tally& {
-      return partials_[(slice * field_.reals + component) * parts_ + part];
-    };
-    const Index first_x = group * task_packs_ * pack_width<Real>;
-    const Index sites =
-        std::min<Index>(task_packs_ * pack_width<Real>, field_.layout.extent[0] - first_x);
-    for (int c = 0; c < field_.reals; ++c) {
-      if (!across_x_) {
-        partial(group, c) = columns[c * halves].tally(operation_);
-        if (halves == 2) partial(group, c) += columns[c * halves + 1].tally(operation_);
-        continue;
-      }
-      for (Index x = 0; x < sites; ++x) {
-        const Index column =
-            (x / pack_width<Real> * field_.reals + c) * halves + x / width % halves;
-        partial(first_x + x, c) = columns[column].tally(operation_, static_cast<int>(x % width));
-      }
-    }
-  }
-
-  FieldData<const Real> field_;
+  FieldData<const Real> field_;  ///< with lines as long as the axis allows
   Operation operation_;
-  bool across_x_;  ///< then each lane is a slice of its own
-  Slices rows_;
-  int task_packs_;
+  bool across_;    ///< whether a line crosses the slices
+  Slices slices_;  ///< of sites
+  Slices lines_{{}, 0};
+  Index component_groups_;
+  int group_sites_;
   Tally* partials_ = nullptr;
   int parts_ = 1;
 };
 
 /// Totals from `first` on are [slice][component].
 template <class Real>
-void reduce_field(Reducer& reducer, FieldData<const Real> field, int axis, Operation operation,
-                  Index first) {
-  field.layout = field.layout.folded(axis);
-  if (field.layout.joined)
-    return ReduceRows<Real, true>(field, axis, operation).launch(reducer, first);
-  ReduceRows<Real, false>(field, axis, operation).launch(reducer, first);
+void reduce_field(Reducer& reducer, const FieldData<const Real>& field, int axis,
+                  Operation operation, Index first) {
+  ReduceLines<Real>(field, axis, operation).launch(reducer, first);
 }
 
 }  // namespace latke::detail

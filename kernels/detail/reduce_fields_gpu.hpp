@@ -10,7 +10,7 @@ namespace latke::detail {
 /// Across x, neighbouring threads take so many neighbouring slices.
 inline constexpr int slices_in_team = 16;
 
-inline int reduction_group_size(const Layout& /*layout*/, int /*reals*/, int axis) {
+inline int reduction_group_size(int /*reals*/, int axis, int /*slices*/) {
   return axis == 0 ? 2 * slices_in_team : 2;
 }
 
@@ -93,10 +93,8 @@ void reduce_words(Reducer& reducer, const FieldData<const Real>& field, int axis
         "latke::reduce_components", operations, slices.items(), kernel,
         static_cast<int>(slices.count) * kernel.words(), first);
   };
-  // With many small groups, large teams would spend their time on merging.
-  if (slices.items() <= 1 << 14 && slices.count * kernel.words() >= 1 << 10) {
-    return launch.template operator()<64, 8>();
-  }
+  // With many groups, large teams would spend their time on merging.
+  if (slices.count * kernel.words() >= 1 << 10) return launch.template operator()<64, 8>();
   launch.template operator()<512, 2>();
 }
 

@@ -8,33 +8,73 @@
 namespace latke::detail {
 namespace {
 
-constexpr int most_resident_teams = 8;
+constexpr int few_totals = 64;
 constexpr int waves_to_balance = 4;
 
-Index most_tasks() { return waves_to_balance * Reducer::concurrent_tasks(most_resident_teams); }
+Index most_tasks() {
+  return waves_to_balance * Reducer::concurrent_tasks(Reducer::most_resident_teams);
+}
 
 /// Items may differ in size, so parts are planned for a fraction of what a Tally can hold.
 Index parts_for_limit(Index terms) { return terms / (bins::max_terms / 4) + 1; }
 
 struct Workspace {
   Index most_tasks = 0;
-  // Kernels write straight to the host, which merges, so there is no second kernel.
+  // With few totals, kernels write straight to the host, which merges, so there is no second
+  // kernel.
   Scratch<Tally, PinnedSpace> partials;
-  Scratch<Total, Kokkos::HostSpace> totals;
+  Scratch<Tally> many_partials;
+  Scratch<Total, PinnedSpace> totals;
 };
+
+/// The tallies of the last kernel, as [total][part].
+struct Parts {
+  const Tally* tallies;
+  int parts;
+
+  LATKE_INLINE Total total(Index number) const {
+    const Tally* own = tallies + number * parts;
+    Total sum = widen(own[0]);
+    for (int part = 1; part < parts; ++part) sum += widen(own[part]);
+    return sum;
+  }
+};
+
+/// Runs after the kernels that are queued, and returns when it has ended.
+template <class Body>
+void for_each_total(bool in_kernel, std::size_t count, const Body& body) {
+  if (in_kernel) for_each_index("latke::reduce::merge", static_cast<Index>(count), body);
+  fence();
+  for (std::size_t n = 0; n < count && !in_kernel; ++n) body(static_cast<Index>(n));
+}
+
+void add_parts(bool in_kernel, std::span<Total> totals, const Parts& parts) {
+  Total* sums = totals.data();
+  for_each_total(
+      in_kernel, totals.size(), KOKKOS_LAMBDA(Index n) { sums[n] += parts.total(n); });
+}
+
+void round_parts(bool in_kernel, std::span<double> values, const Parts& parts,
+                 Operation operation) {
+  double* rounded = values.data();
+  for_each_total(
+      in_kernel, values.size(),
+      KOKKOS_LAMBDA(Index n) { rounded[n] = value_of(parts.total(n), operation); });
+}
 
 }  // namespace
 
 Reducer::Reducer(const Geometry& geometry, Index outputs, int group_size, Index terms)
-    : geometry_(geometry), least_parts_(parts_for_limit(terms)) {
+    : geometry_(geometry), least_parts_(parts_for_limit(terms)), many_(outputs > few_totals) {
   auto& workspace = geometry.workspace<Workspace>();
   Index& tasks = workspace.most_tasks;
   if (tasks == 0) {
     tasks = most_on_any_rank(geometry, most_tasks());
   }
   // A bound on what `parts` can ask for on any rank.
-  partials_ = workspace.partials.reserve(geometry, "latke::reduce::partials",
-                                         tasks * group_size + outputs * least_parts_);
+  const Index most = tasks * group_size + outputs * least_parts_;
+  partials_ = many_ ? workspace.many_partials.reserve(geometry, "latke::reduce::partials", most)
+                    : workspace.partials.reserve(geometry, "latke::reduce::partials", most);
   totals_ = {workspace.totals.reserve(geometry, "latke::reduce::totals", outputs),
              static_cast<std::size_t>(outputs)};
 }
@@ -61,18 +101,10 @@ Tally* Reducer::partials(Index first, Index count, int parts) {
   return partials_;
 }
 
-Total Reducer::pending_total(std::size_t number) const {
-  const Tally* partial = partials_ + number * pending_parts_;
-  Total sum = widen(partial[0]);
-  for (int part = 1; part < pending_parts_; ++part) sum += widen(partial[part]);
-  return sum;
-}
-
 void Reducer::merge_pending() {
   if (!std::exchange(cleared_, true)) std::fill(totals_.begin(), totals_.end(), Total{});
   if (pending_.empty()) return;
-  fence();
-  for (std::size_t n = 0; n < pending_.size(); ++n) pending_[n] += pending_total(n);
+  add_parts(many_, pending_, {partials_, pending_parts_});
   pending_ = {};
 }
 
@@ -87,19 +119,16 @@ std::span<Total> Reducer::global_totals() {
 }
 
 std::vector<double> Reducer::values(Operation operation) {
-  std::vector<double> rounded(totals_.size());
-  // With many results, each pass over them takes longer than a GPU's kernel.
-  const bool direct =
-      geometry_.comm().size() == 1 && !cleared_ && pending_.size() == rounded.size();
-  if (direct) {
-    fence();
-  } else {
-    global_totals();
+  if (geometry_.comm().size() == 1 && !cleared_ && pending_.size() == totals_.size()) {
+    // The totals are skipped, and their room takes the values.
+    const std::span values(reinterpret_cast<double*>(totals_.data()), totals_.size());
+    round_parts(many_, values, {partials_, pending_parts_}, operation);
+    return {values.begin(), values.end()};
   }
-  for (std::size_t n = 0; n < rounded.size(); ++n) {
-    rounded[n] = value_of(direct ? pending_total(n) : totals_[n], operation);
-  }
-  return rounded;
+  std::vector<double> values;
+  values.reserve(totals_.size());
+  for (const Total& total : global_totals()) values.push_back(value_of(total, operation));
+  return values;
 }
 
 }  // namespace latke::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <latke/comms/rounding.hpp>
 #include <latke/kernels/detail/reduce_kernel.hpp>
 
 #include <span>
@@ -12,6 +13,9 @@ namespace latke::detail {
 /// lattice's work space, so only one exists at a time.
 class Reducer {
  public:
+  /// On a multiprocessor. The work space has room for no more.
+  static constexpr int most_resident_teams = 8;
+
   /// Collective, with the same numbers on all ranks. There are `outputs` totals, which kernels
   /// treat in groups of at most `group_size`. No rank has more than `terms` terms for one.
   Reducer(const Geometry& geometry, Index outputs, int group_size, Index terms);
@@ -36,6 +40,7 @@ class Reducer {
   template <class Shape = Teams<>, std::size_t N, class Body>
   void launch(const std::string& label, const std::array<Operation, N>& operations, Index items,
               const Body& body, int groups = 1, Index first = 0) {
+    static_assert(Shape::resident <= most_resident_teams);
     const int teams = ceil_divide(groups, int{Shape::groups});
     constexpr int members = Shape::threads / Shape::groups;
     const int wave_parts = parts(teams, items, concurrent_tasks(Shape::resident),
@@ -80,12 +85,12 @@ class Reducer {
 
  private:
   void merge_pending();
-  Total pending_total(std::size_t number) const;
   /// That the work space holds.
   static Index most_waves(Index wave_tasks);
 
   const Geometry& geometry_;
   Index least_parts_;
+  bool many_;  ///< whether a kernel merges the tallies, in place of the host
   Tally* partials_;
   std::span<Total> totals_;
   std::span<Total> pending_;  ///< the totals that the last kernel has tallies for

@@ -1,5 +1,6 @@
 #include "support/fields.hpp"
 
+#include <latke/comms/rounding.hpp>
 #include <latke/kernels/reduce.hpp>
 
 #include <cmath>
@@ -41,8 +42,9 @@ class Reduction : public testing::Test {};
 TYPED_TEST_SUITE(Reduction, Reals);
 
 TYPED_TEST(Reduction, WholeFieldsAndSlicesAreExactlyRounded) {
-  for (const Extents& extents : {Extents{5, 7, 3, 9}, Extents{16, 6, 32}, Extents{9001},
-                                 Extents{17, 19, 21}, Extents{131, 9, 2}, Extents{100, 300}}) {
+  for (const Extents& extents :
+       {Extents{5, 7, 3, 9}, Extents{16, 6, 32}, Extents{9001}, Extents{17, 19, 21},
+        Extents{131, 9, 2}, Extents{100, 300}, Extents{48, 50, 9}}) {
     on_every_grid(extents, [&](const Geometry& geometry) {
       for (const int reals : {1, 6}) {
         AnyField field(geometry, {sizeof(TypeParam), false, {reals}});
@@ -72,6 +74,11 @@ TYPED_TEST(Reduction, SitesOfAnySize) {
     const Numbers numbers = gather(field);
     for (const Operation operation : operations) {
       EXPECT_EQ(reduce_components(field, operation), naive_slices(numbers, extents, -1, operation))
+          << reals;
+    }
+    for (const int axis : {0, 1}) {
+      EXPECT_EQ(reduce_slices(field, axis, Operation::sum),
+                naive_slices(numbers, extents, axis, Operation::sum))
           << reals;
     }
   }
@@ -141,6 +148,24 @@ TEST(Sum, SurvivesCancellationOverTheWholeRangeOfDoubles) {
   EXPECT_EQ(reduced({1, 0x1p-53, 0x1p-79, 0}, Operation::sum), 1 + 0x1p-52);
   EXPECT_EQ(reduced({0x1p38, 0x1p38, 0x1p38, 0x1p38 + 0x1p-13, 0x1p-80}, Operation::sum),
             0x1p40 + 0x1p-12);
+}
+
+TEST(Sum, RoundsLikeTheCompilersWideIntegers) {
+  std::mt19937_64 random(5);
+  for (int round = 0; round < 20000; ++round) {
+    // Few bits are set, so that ties and long carries are common.
+    const auto part = [&](int bits) {
+      const auto value = static_cast<std::int64_t>(random() % 4 << random() % bits);
+      return random() % 2 == 0 ? value : -value;
+    };
+    Total total{random() % 51,
+                {{{part(11), part(43)}, {part(51), part(60)}, {part(60), part(60)}}}};
+    Fixed exact = 0;
+    for (const WideDigit& digit : total.digits)
+      exact = exact * (Fixed{1} << 40) + digit.high * (Fixed{1} << 32) + digit.low;
+    const int exponent = bins::lowest_exponent + bins::bits * (static_cast<int>(total.key) - 2);
+    ASSERT_EQ(value_of(total, Operation::sum), std::ldexp(static_cast<double>(exact), exponent));
+  }
 }
 
 TEST(Sum, DoesNotDependOnOrderOrRanks) {
