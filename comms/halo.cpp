@@ -51,7 +51,9 @@ std::vector<Patch> peel_boundary(Patch& interior, const std::vector<Exchange>& e
     const int sites = along != axis ? steps.extent[0] : 1;
     const int unit = along == 0 ? steps.width : 1;
     const int first = ceil_divide(depth * sites, unit);
-    const int inner = std::max(0, (extent - depth) * sites / unit - first);
+    // A second pass over the ends of its rows would cost a CPU more than waiting does.
+    const bool peels = on_gpu || axis > 0 || steps.slots() == steps.stride[1];
+    const int inner = peels ? std::max(0, (extent - depth) * sites / unit - first) : 0;
     Patch faces = interior;
     faces.box.first[along] = inner > 0 ? first + inner : 0;
     faces.box.extent[along] -= inner;

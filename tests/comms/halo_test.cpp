@@ -104,7 +104,7 @@ TEST(Halo, InteriorAndBoundaryPatchesCoverEachSiteOnce) {
       }
     });
     EXPECT_EQ(visits, std::vector<int>(visits.size(), 1));
-    if (world_size() == 2 && local.extent[1] == 9) {
+    if (world_size() == 2 && local.extent[2] == 5) {
       EXPECT_GT(patches, 1);
     }
   });

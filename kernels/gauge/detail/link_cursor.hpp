@@ -119,7 +119,13 @@ class LinkCursor {
       : field_(field),
         x_(x),
         slot_(field.slot(x)),
-        sites_(on_gpu ? 1 : std::min(width_of<T>, field.line_sites - x[0])) {}
+        sites_(on_gpu ? 1 : std::min(width_of<T>, field.line_sites - x[0])) {
+    // The prefetches in `link` go one pack on, so past a split row's ghosts they miss the next row.
+    if (!on_gpu && !field.joined && field.period[0] > field.line_sites && x[0] == 0) {
+      for (const int axis : {1, 2, 3})
+        prefetch(field.address(slot_ + field.stride[1] + field.stride[axis], 0), 4 * sizeof(Value));
+    }
+  }
 
   /// How many lanes hold sites.
   LATKE_INLINE int sites() const { return sites_; }
