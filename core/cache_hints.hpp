@@ -9,6 +9,15 @@ namespace latke {
 /// must call `finish_streaming` before its kernel ends.
 template <class T>
 LATKE_INLINE void store_streaming(T* to, const T& value) {
+#if !LATKE_GPU && defined(__AVX__) && defined(__clang__)
+  // Clang would merge its own with a plain store on another branch, into a plain one.
+  if constexpr (sizeof(T) >= 32) {
+    asm volatile("");
+    __builtin_nontemporal_store(value, to);
+    asm volatile("");
+    return;
+  }
+#endif
 #if !LATKE_GPU && defined(__AVX__)
   if constexpr (sizeof(T) == 32) {
     return _mm256_stream_ps(reinterpret_cast<float*>(to), std::bit_cast<__m256>(value));

@@ -116,6 +116,21 @@ using LaneMask = decltype(T{} < T{});
 /// Lane n is the pack's lane sources[n].
 template <class T>
 LATKE_INLINE T permuted(const T& pack, const LaneMask<T>& sources) {
+#if !LATKE_GPU && defined(__clang__) && defined(__AVX2__)
+  // Clang has no shuffle by a variable, and would go through memory.
+  if constexpr (sizeof(T) == 32) {
+    auto words = std::bit_cast<__m256i>(sources);
+    if constexpr (width_of<T> == 4) words = words << 33 | words << 1 | std::int64_t{1} << 32;
+    return std::bit_cast<T>(_mm256_permutevar8x32_ps(std::bit_cast<__m256>(pack), words));
+  }
+#ifdef __AVX512F__
+  if constexpr (sizeof(T) == 64 && width_of<T> == 16) {
+    return _mm512_permutexvar_ps(std::bit_cast<__m512i>(sources), pack);
+  } else if constexpr (sizeof(T) == 64) {
+    return _mm512_permutexvar_pd(std::bit_cast<__m512i>(sources), pack);
+  }
+#endif
+#endif
 #if LATKE_GPU || defined(__clang__)
   return make_pack<T>([&](int lane) { return lane_of(pack, lane_of(sources, lane)); });
 #else

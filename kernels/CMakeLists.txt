@@ -14,6 +14,8 @@ latke_sources(latke_kernels actions
   gauge/hmc.cpp gauge/path_table.cpp gauge/steps.cpp gauge/detail/hop_program.cpp
   gauge/detail/lane_shifts.cpp)
 target_link_libraries(latke_kernels PUBLIC latke::comms PRIVATE Kokkos::kokkoskernels)
+target_compile_options(latke_kernels INTERFACE
+  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:${LATKE_SITE_LOOP_FLAGS}>")
 if(LATKE_FOUND_BACKEND STREQUAL Cuda)
   target_link_libraries(latke_kernels PRIVATE CUDA::cublas)
   target_compile_definitions(latke_kernels PRIVATE __NV_NO_VECTOR_DEPRECATION_DIAG)

@@ -49,7 +49,7 @@ std::array<double, N> run_site_loop(const std::string& label, const std::array<R
   sweep_with_halos(uses.geometry(), uses.halos(), steps, [&](const Patch& patch) {
     const SiteSweep<Visitor> sweep(
         Visitor{function, {{std::get<I>(all).bind()}...}, operations, neutral_outputs}, patch,
-        uses);
+        steps, uses);
     if constexpr (N == 0) {
       sweep.launch(label);
     } else {

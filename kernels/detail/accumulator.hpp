@@ -181,19 +181,22 @@ class Accumulator {
     }
     // Adding 1.5 2^52 units rounds to a whole number of them and leaves it in the low bits.
     constexpr std::array<double, 3> rounders{0x1.8p52, 0x1.8p12, 0x1.8p-28};
+    const T scale = state_;
+    std::array<Bits, 3> digits{digits_[0], digits_[1], digits_[2]};
     LATKE_UNROLL
     for (std::size_t i = 0; i < N; ++i) {
-      const T top = fma(terms[i], state_, broadcast<T>(rounders[0]));
-      const T rest = fma(terms[i], state_, broadcast<T>(rounders[0]) - top);
+      const T top = fma(terms[i], scale, broadcast<T>(rounders[0]));
+      const T rest = fma(terms[i], scale, broadcast<T>(rounders[0]) - top);
       const T middle = rest + broadcast<T>(rounders[1]);
       const T bottom = rest + (broadcast<T>(rounders[1] + rounders[2]) - middle);
-      digits_[0] += bits_as<Bits>(top);
-      digits_[1] += bits_as<Bits>(middle);
-      digits_[2] += bits_as<Bits>(bottom);
-      for (Bits& digit : digits_) finish_here(digit);
+      digits[0] += bits_as<Bits>(top);
+      digits[1] += bits_as<Bits>(middle);
+      digits[2] += bits_as<Bits>(bottom);
+      for (Bits& digit : digits) finish_here(digit);
     }
     LATKE_UNROLL
-    for (int bin = 0; bin < 3; ++bin) digits_[bin] -= N * bits_as<std::uint64_t>(rounders[bin]);
+    for (int bin = 0; bin < 3; ++bin)
+      digits_[bin] = digits[bin] - N * bits_as<std::uint64_t>(rounders[bin]);
   }
 
   T state_;  ///< for a sum the scale of the top bin; otherwise the maximum, or minus the minimum

@@ -15,8 +15,8 @@ class LinePieces {
 
  public:
   /// If `gapless`, lines that follow one another count as one.
-  LinePieces(const Patch& patch, const LaunchUses& uses, bool gapless)
-      : patch_(patch), pieces_(patch.box), line_sites_(steps_of(uses.geometry(), Step).line_sites) {
+  LinePieces(const Patch& patch, const Layout& steps, const LaunchUses& uses, bool gapless)
+      : patch_(patch), pieces_(patch.box), line_sites_(steps.line_sites) {
     for (int axis = 1; gapless && axis < Dimensions; ++axis) {
       const int lines = patch.box.extent[axis];
       if (Index{line_sites_} * lines > 1 << 30) break;

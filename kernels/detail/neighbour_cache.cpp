@@ -11,12 +11,20 @@ constexpr double stretch_bytes = 4096;
 /// Stretches get shorter if a function that read every offset within its depth would need more.
 constexpr double most_bytes = 8 << 20;
 
-/// Copies consecutive slots, wherever in their blocks they start.
+/// Copies consecutive slots, wherever in their blocks they start. It may spoil a pack's worth more.
 template <class Real>
 LATKE_INLINE void copy_slots(Real* to, int target, const Real* from, Index source, int sites,
                              int reals) {
   using T = Pack<Real>;
   constexpr int width = pack_width<Real>;
+  if (reals == 1) {
+    for (int n = 0; n < sites; n += width) {
+      T pack = load_unaligned<T>(from + source + n);
+      finish_here(pack);  // or this becomes a call to memcpy
+      std::memcpy(to + target + n, &pack, sizeof(pack));
+    }
+    return;
+  }
   const int shift = static_cast<int>(source - target) & (width - 1);
   const auto sources = (lane_numbers<LaneMask<T>>() + shift) & (width - 1);
   const unsigned from_later = ~0U << (width - shift);
@@ -93,8 +101,8 @@ NeighbourCache& NeighbourCache::prepare(std::span<const HaloNeed> stencils, int 
 }
 
 template <class Real>
-Real* NeighbourCache::take_room(int reals) {
-  const std::size_t packs = Index{ceil_divide(sites_, int{pack_width<Real>})} * reals;
+LATKE_INLINE Real* NeighbourCache::take_room(int reals) {
+  const std::size_t packs = Index{ceil_divide(sites_, int{pack_width<Real>})} * reals + 1;
   if (used_ + packs > room_.size()) [[unlikely]] {
     outgrown_.push_back(std::exchange(room_, Room(2 * (used_ + packs))));
     used_ = 0;
@@ -103,8 +111,8 @@ Real* NeighbourCache::take_room(int reals) {
 }
 
 template <class Real>
-const Real* NeighbourCache::find(const Real* data, const Layout& layout, int reals,
-                                 OffsetKey offsets) {
+LATKE_INLINE const Real* NeighbourCache::find(const Real* data, const Layout& layout, int reals,
+                                              OffsetKey offsets) {
   if (offsets == beyond_depth) {
     Real* copy = take_room<Real>(reals);
     std::fill_n(copy, Index{round_up(sites_, int{pack_width<Real>})} * reals,
@@ -141,20 +149,26 @@ const Real* NeighbourCache::find(const Real* data, const Layout& layout, int rea
 }
 
 template <class Real>
+__attribute__((noinline)) const Real* NeighbourCache::learn(Entry& entry, const Real* data,
+                                                            const Layout& layout, int reals,
+                                                            OffsetKey offsets) {
+  // The commonest site gets code of its own.
+  const Real* found =
+      reals == 1 ? find(data, layout, 1, offsets) : find(data, layout, reals, offsets);
+  entry = {stretch_, data, offsets, found};
+  // What a larger table has forgotten is found again.
+  if (4 * ++known_ > entries_.size()) entries_.assign(2 * entries_.size(), {});
+  return found;
+}
+
+template <class Real>
 const Real* NeighbourCache::neighbours(NeighbourCache* cache, const Real* data,
                                        const Layout* layout, int reals,
                                        OffsetKey offsets) noexcept {
   constexpr std::uint64_t scatter = 0x9e3779b97f4a7c15;
   for (auto place = (reinterpret_cast<std::uintptr_t>(data) + offsets) * scatter >> 32;; ++place) {
     Entry& entry = cache->entries_[place & (cache->entries_.size() - 1)];
-    if (entry.stretch != cache->stretch_) [[unlikely]] {
-      const Real* found = cache->find(data, *layout, reals, offsets);
-      entry = {cache->stretch_, data, offsets, found};
-      // What a larger table has forgotten is found again.
-      if (4 * ++cache->known_ > cache->entries_.size())
-        cache->entries_.assign(2 * cache->entries_.size(), {});
-      return found;
-    }
+    if (entry.stretch != cache->stretch_) return cache->learn(entry, data, *layout, reals, offsets);
     if (entry.data == data && entry.offsets == offsets)
       return static_cast<const Real*>(entry.found);
   }

@@ -57,6 +57,9 @@ class NeighbourCache {
   };
 
   template <class Real>
+  const Real* learn(Entry& entry, const Real* data, const Layout& layout, int reals,
+                    OffsetKey offsets);
+  template <class Real>
   const Real* find(const Real* data, const Layout& layout, int reals, OffsetKey offsets);
   template <class Real>
   Real* take_room(int reals);

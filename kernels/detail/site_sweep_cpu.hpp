@@ -18,10 +18,10 @@ class SiteSweep {
  public:
   using Shape = Teams<>;
 
-  SiteSweep(const Visitor& visitor, const Patch& patch, const LaunchUses& uses)
+  SiteSweep(const Visitor& visitor, const Patch& patch, const Layout& steps, const LaunchUses& uses)
       : visitor_(visitor),
-        pieces_(patch, uses, !Visitor::needs_coordinates && uses.all_gapless()),
-        rows_(steps_of(uses.geometry(), step)),
+        pieces_(patch, steps, uses, !Visitor::needs_coordinates && uses.all_gapless()),
+        rows_(steps),
         stencils_(uses.halos()) {}
 
   Index items() const { return pieces_.count(); }

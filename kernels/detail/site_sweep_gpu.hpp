@@ -19,7 +19,8 @@ class SiteSweep {
   using Shape = std::conditional_t<(n <= 3 && held_bytes <= 96), Teams<(n == 3 ? 384 : 512), 2, 2>,
                                    Teams<256, (n <= 8 ? 2 : 1), 2>>;
 
-  SiteSweep(const Visitor& visitor, const Patch& patch, const LaunchUses& uses)
+  SiteSweep(const Visitor& visitor, const Patch& patch, const Layout& /*steps*/,
+            const LaunchUses& uses)
       : visitor_(visitor),
         patch_(patch),
         flat_(!Visitor::needs_coordinates && uses.all_gapless()),
