@@ -146,7 +146,10 @@ MesonBlocks write_meson_files(const Lattice<4>& lattice, const MesonJob& job,
                        job.memory_bytes > 0 ? job.memory_bytes : 0.8 * available_bytes(lattice));
   });
   const MesonBlocks& blocks = plan.blocks;
-  MesonFiles files(lattice, job,
+  // Those that differ in z alone then share a block, and with it their products.
+  MesonJob sorted = job;
+  std::sort(sorted.kinds.momenta.begin(), sorted.kinds.momenta.end());
+  MesonFiles files(lattice, sorted,
                    {lattice.extents()[3], rows, columns, std::min(blocks.left, chunk_vectors),
                     std::min(blocks.right, chunk_vectors), job.precision / 8});
   AnyVectorSet left_block(lattice, site, blocks.left);
@@ -160,7 +163,7 @@ MesonBlocks write_meson_files(const Lattice<4>& lattice, const MesonJob& job,
       if (i == 0 || blocks.right < columns) right_file.load(right, j);
       for (int p = 0; p < momenta; p += blocks.momenta) {
         const int own = std::min(blocks.momenta, momenta - p);
-        const auto first = job.kinds.momenta.begin() + p;
+        const auto first = sorted.kinds.momenta.begin() + p;
         meson_fields(result, left, right, {job.kinds.gammas, {first, first + own}},
                      plan.work_bytes);
         files.write(result, p, own, {i, j, left.size(), right.size()});

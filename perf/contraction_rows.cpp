@@ -104,6 +104,11 @@ std::vector<Case> contraction_cases() {
     cases.push_back(meson_case("all_gammas", n, {Gamma::all()}));
   }
   cases.push_back(meson_case("seven_momenta", 64, {{Gamma("Identity")}, seven}));
+  std::vector<Momentum> cube;
+  for (const double z : {0, 1, -1}) {
+    for (const double y : {0, 1, -1}) cube.insert(cube.end(), {{0, y, z}, {1, y, z}, {-1, y, z}});
+  }
+  cases.push_back(meson_case("27_momenta", 64, {{Gamma("Identity")}, cube}));
   return cases;
 }
 

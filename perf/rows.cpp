@@ -56,6 +56,7 @@ std::vector<Standard> standard_list() {
           {"meson/n64_one_gamma", vectors, all},
           {"meson/n64_all_gammas", vectors, all},
           {"meson/n64_seven_momenta", vectors},
+          {"meson/n64_27_momenta", vectors},
           {"sum/complex", usual},
           {"sum/matrix", usual, all},
           {"sum/fermion", usual, gpus, f32},

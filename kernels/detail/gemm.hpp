@@ -11,7 +11,7 @@ inline constexpr Index max_gemm_length = (Index{1} << 31) - 256;
 /// Rows start on cache lines, an odd number of them apart, so that they spread over the cache.
 inline Index gemm_pitch(Index length) { return (ceil_divide<Index>(length, 16) | 1) * 16; }
 
-/// Matrices stored as [slice][vector][k]. Rows and their chunks start at multiples of 16 numbers.
+/// Matrices stored as [slice][vector][k]. Rows and their chunks start at multiples of 16 bytes.
 template <class Real>
 struct GemmOperand {
   const Complex<Real>* data;

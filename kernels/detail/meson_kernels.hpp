@@ -10,14 +10,14 @@
 
 namespace latke::detail {
 
-/// Fills [momentum][site] for some sites of a slice.
+/// Fills [momentum][site] for some sites of a slice, which are `step` apart.
 inline void fill_phases(Complex<double>* phases, const Geometry& geometry, const Momentum* momenta,
-                        int count, double sign, Index first_site, Index sites) {
+                        int count, double sign, Index first_site, Index sites, Index step = 1) {
   const Box local = geometry.local_box();
   const Coordinates extent = geometry.global_box().extent;
   for_each_index(
       "latke::meson_fields::phases", count * sites, KOKKOS_LAMBDA(Index item) {
-        const Coordinates x = local.point<4>(first_site + item % sites);
+        const Coordinates x = local.point<4>(first_site + item % sites * step);
         double turns = 0;
         for (int axis = 0; axis < 3; ++axis) {
           turns += momenta[item / sites][axis] * x[axis] / extent[axis];
@@ -65,6 +65,32 @@ struct ApplyPhases {
           for (int colour = 0; colour < 3; ++colour) apply(site, 3 * site + colour);
         }
       }
+    }
+  }
+};
+
+/// Adds up the matrices of some planes with their phases.
+struct AddPlanes {
+  const Complex<double>* first_plane;
+  const Complex<double>* phases;
+  Complex<double>* sum;  ///< without gaps
+  int planes;
+  int rows;
+  int columns;
+  Index row_stride;
+  Index plane_stride;
+
+  /// On a GPU an item is one number, and on a CPU a row.
+  Index items() const { return Index{rows} * (on_gpu ? columns : 1); }
+
+  LATKE_INLINE void operator()(Index item) const {
+    const Index i = on_gpu ? item / columns : item;
+    const Index first = on_gpu ? item % columns : 0;
+    for (Index j = first; j < (on_gpu ? first + 1 : columns); ++j) {
+      Complex<double> own = sum[i * columns + j];
+      for (int z = 0; z < planes; ++z)
+        own = multiply_add(phases[z], first_plane[z * plane_stride + i * row_stride + j], own);
+      sum[i * columns + j] = own;
     }
   }
 };

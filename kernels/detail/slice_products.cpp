@@ -118,11 +118,13 @@ void share_slices(const Geometry& geometry, SliceMatrices& result) {
 template <class Real>
 SliceProducts<Real>::SliceProducts(const Geometry& geometry, int rows, int columns,
                                    Conjugate conjugate, int slices, Index length,
-                                   Index product_bytes)
+                                   Index product_bytes, int matrices)
     : geometry_(geometry),
       rows_(rows),
       columns_(columns),
       conjugate_(conjugate),
+      matrices_(matrices > 0 ? matrices
+                             : geometry.largest_local_box().extent[geometry.dimensions() - 1]),
       chunk_length_(choose_chunk_length<Real>(rows, columns, slices, length)) {
   const Index size = Index{rows} * columns;
   check_result_size(geometry, rows, columns);
@@ -134,10 +136,13 @@ SliceProducts<Real>::SliceProducts(const Geometry& geometry, int rows, int colum
   products_ = reinterpret_cast<Complex<Real>*>(workspace.products.reserve(
       geometry, "latke::spatial_sum::products",
       most_on_any_rank(geometry, batch_jobs_ * bytes / Index{sizeof(double)})));
-  totals_ = workspace.totals.reserve(
-      geometry, "latke::spatial_sum::totals",
-      size * geometry.largest_local_box().extent[geometry.dimensions() - 1]);
-  fill_with_zeros(totals_, size * local_slices(geometry) * sizeof(Complex<double>));
+  totals_ = workspace.totals.reserve(geometry, "latke::spatial_sum::totals", size * matrices_);
+  clear();
+}
+
+template <class Real>
+void SliceProducts<Real>::clear() {
+  fill_with_zeros(totals_, sizeof(Complex<double>) * matrices_ * rows_ * columns_);
 }
 
 template <class Real>

@@ -32,9 +32,13 @@ void share_slices(const Geometry& geometry, SliceMatrices& result);
 template <class Real>
 class SliceProducts {
  public:
-  /// Collective. Calls to `add` have about `slices` slices and `length` numbers a vector.
+  /// Collective. Calls to `add` have about `slices` slices and `length` numbers a vector. There is
+  /// room for a number of `matrices` that all ranks agree on, or if that is 0, for a rank's slices.
   SliceProducts(const Geometry& geometry, int rows, int columns, Conjugate conjugate, int slices,
-                Index length, Index product_bytes = on_gpu ? 1 << 28 : 1 << 25);
+                Index length, Index product_bytes = on_gpu ? 1 << 28 : 1 << 25, int matrices = 0);
+
+  /// Sets the totals back to zero.
+  void clear();
 
   /// `first_slice` counts from this rank's first.
   void add(GemmOperand<Real> left, GemmOperand<Real> right, int first_slice, int slices,
@@ -53,6 +57,7 @@ class SliceProducts {
   int rows_;
   int columns_;
   Conjugate conjugate_;
+  int matrices_;
   int chunk_length_;
   int batch_jobs_;
   Complex<Real>* products_;

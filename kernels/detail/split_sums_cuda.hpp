@@ -159,11 +159,13 @@ inline bool split_sums_pay(const GemmBatch<float>& batch) {
   return 5 * GemmTile<float>::count(batch, 16, 16) > 2 * 16 * GemmTile<float>::count(batch, 64, 64);
 }
 
+/// Narrower tiles are taken where they were faster on an H100.
 inline void run_split_sums(const GemmBatch<float>& batch) {
   const int rows = batch.left.vectors;
   const int columns = batch.right.vectors;
   if (rows <= 32) return GemmTiles<float, SplitSums<1, 2>>{batch}.launch();
-  if (columns <= 32) return GemmTiles<float, SplitSums<2, 1>>{batch}.launch();
+  if (columns <= 32 || (columns > 128 && columns <= 160))
+    return GemmTiles<float, SplitSums<2, 1>>{batch}.launch();
   if (rows > 64 && rows <= 96 && columns > 64 && columns <= 96)
     return GemmTiles<float, SplitSums<3, 1>>{batch}.launch();
   GemmTiles<float, SplitSums<2, 2>>{batch}.launch();

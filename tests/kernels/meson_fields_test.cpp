@@ -127,6 +127,41 @@ TYPED_TEST(Mesons, TheWorkSpaceChangesRoundingOnly) {
   }
 }
 
+TYPED_TEST(Mesons, MomentaThatDifferInZShareTheirPlanes) {
+  const std::vector<Momentum> shared{{1, 0, 2}, {0, 0, 0},  {1, 0, -1}, {-2, 0.5, 1}, {0, 0, 0.25},
+                                     {1, 0, 2}, {0, 0, -3}, {1, 0, 0},  {-2, 0.5, 0}};
+  on_every_grid({12, 11, 3, 3}, [&](const Geometry& geometry) {
+    EXPECT_LT(
+        meson_error(geometry, this->wilson, 1, 2, {{Gamma("GammaX"), Gamma("SigmaYT")}, shared}),
+        3 * this->tolerance);
+  });
+  const Geometry geometry(Extents{8, 9, 5, 7});
+  const std::vector gammas{Gamma("Gamma5"), Gamma("GammaY"), Gamma("GammaT"), Gamma("SigmaXZ")};
+  // The smaller work spaces hold only some of the planes, slices and momenta.
+  for (const Index bytes : {Index{1}, Index{400000}, default_meson_work_bytes}) {
+    EXPECT_LT(meson_error(geometry, this->wilson, 2, 1, {gammas, shared}, bytes),
+              3 * this->tolerance);
+  }
+}
+
+TYPED_TEST(Mesons, SharedPlanesOfAGpusSizeMatchSingleMomenta) {
+  const Geometry geometry(Extents{17, 18, 7, 4});
+  const RandomSet left(geometry, this->wilson, 31, 1);
+  const RandomSet right(geometry, this->wilson, 33, 2);
+  const MesonKinds kinds{{Gamma("GammaZ")}, {{1, 0, 1}, {0, 2, 0}, {1, 0, -1}, {0, 2, 3}}};
+  MesonFields all;
+  MesonFields one;
+  meson_fields(all, left.set, right.set, kinds);
+  for (int p = 0; p < 4; ++p) {
+    meson_fields(one, left.set, right.set, {kinds.gammas, {kinds.momenta[p]}});
+    for (int n = 0; n < 4 * 31 * 33; ++n) {
+      const auto [t, i, j] = std::array{n / 33 / 31, n / 33 % 31, n % 33};
+      const Complex<double> error = all(p, 0, t, i, j) - one(0, 0, t, i, j);
+      ASSERT_LT(std::hypot(error.re, error.im), 30 * this->tolerance) << p << ' ' << n;
+    }
+  }
+}
+
 TYPED_TEST(Mesons, ResultsMayLeaveInStages) {
   // The work space holds the results of two slices.
   EXPECT_LT(meson_error(Geometry(Extents{3, 2, 2, 11}), this->wilson, 2, 3, {Gamma::all()}, 7000),

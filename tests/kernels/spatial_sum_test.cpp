@@ -111,6 +111,7 @@ TYPED_TEST(SpatialSum, BothGemmsTakeRaggedTilesAndLengths) {
     check_sums<Complex<TypeParam>, 2>({35, 3}, 5, 67, Conjugate::none);
     check_sums<Complex<TypeParam>, 2>({37, 3}, 100, 40, Conjugate::left);
     check_sums<Complex<TypeParam>, 2>({19, 3}, 131, 150, Conjugate::left);
+    check_sums<Complex<TypeParam>, 2>({17, 2}, 70, 100, Conjugate::left);
     check_sums<Complex<TypeParam>, 2>({33, 3}, 90, 83, Conjugate::none);
     check_sums<Complex<TypeParam>, 2>({47, 2}, 23, 61, Conjugate::left);
     check_sums<Complex<TypeParam>, 2>({16, 2}, 120, 31, Conjugate::none);
