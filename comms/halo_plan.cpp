@@ -41,7 +41,8 @@ void for_each_stretch(const Geometry& geometry, int axis, int receiver, int capa
 
 std::vector<Stretch> stretches(const AnyField& field, int axis, int depth, bool incoming) {
   const Geometry& geometry = field.geometry();
-  const int capacity = (field.layout().period[axis] - field.layout().extent[axis]) / 2;
+  const int place = geometry.axis_order().place_of(axis);
+  const int capacity = (field.layout().period[place] - field.layout().extent[place]) / 2;
   const int own = geometry.grid_position()[axis];
   std::vector<Stretch> found;
   for (int receiver = 0; receiver < geometry.grid_box().extent[axis]; ++receiver) {
@@ -57,7 +58,7 @@ std::vector<Stretch> stretches(const AnyField& field, int axis, int depth, bool 
   return found;
 }
 
-/// Sender and receiver find the boxes that they share in the same order.
+/// Sender and receiver find the boxes of storage that they share in the same order.
 std::map<int, std::vector<Box>> boxes_by_rank(const AnyField& field, int depth, bool incoming) {
   std::array<std::vector<Stretch>, max_dimensions> axes;
   Box choices;
@@ -73,8 +74,9 @@ std::map<int, std::vector<Box>> boxes_by_rank(const AnyField& field, int depth, 
     bool ghost = false;
     for (int axis = 0; axis < max_dimensions; ++axis) {
       const Stretch& stretch = axes[axis][choice[axis]];
-      box.first[axis] = stretch.first;
-      box.extent[axis] = stretch.length;
+      const int place = field.layout().order.place_of(axis);
+      box.first[place] = stretch.first;
+      box.extent[place] = stretch.length;
       peer[axis] = stretch.peer;
       ghost = ghost || stretch.ghost;
     }

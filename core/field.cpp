@@ -24,8 +24,8 @@ void copy_sites(const Geometry& geometry, const FieldData<To>& to,
       "latke::copy", box.volume(), KOKKOS_LAMBDA(Index item) {
         Coordinates x = box.point(item);
         x[0] *= width;
-        To* target = to.at_site(x);
-        const From* source = from.at_site(x);
+        To* target = to.at_stored(x);
+        const From* source = from.at_stored(x);
         for (int c = 0; c < to.reals; ++c) {
           LATKE_INDEPENDENT
           for (int lane = 0; lane < width; ++lane) {
@@ -38,14 +38,15 @@ void copy_sites(const Geometry& geometry, const FieldData<To>& to,
 }  // namespace
 
 bool has_short_rows(const Geometry& geometry) {
-  const Coordinates extent = geometry.largest_local_box().extent;
+  const AxisOrder& order = geometry.axis_order();
+  const Coordinates extent = order.to_places(geometry.largest_local_box().extent);
   // A plane's slots are counted in int.
-  return !on_gpu && geometry.dimensions() > 1 && geometry.rank_grid()[0] == 1 &&
+  return !on_gpu && geometry.dimensions() > 1 && geometry.rank_grid()[order.axis_at(0)] == 1 &&
          extent[0] < short_row_limit && extent[1] < 1 << 22;
 }
 
 Layout steps_of(const Geometry& geometry, int step) {
-  return {geometry.local_box().extent, {}, step, has_short_rows(geometry)};
+  return {geometry.axis_order(), geometry.local_box().extent, {}, step, has_short_rows(geometry)};
 }
 
 AnyField::AnyField(Geometry geometry, SiteFormat format)
@@ -62,12 +63,14 @@ Index AnyField::stored_reals(const Layout& layout) const {
 AnyField::Storage AnyField::make_storage(int halo_depth) const {
   const int width = with_real(*this, []<class Real>(Real) { return pack_width<Real>; });
   const bool short_rows = has_short_rows(geometry_);
+  const AxisOrder& order = geometry_.axis_order();
+  const int row_axis = order.axis_at(0);
   Coordinates ghosts{};
   double bytes = format_.real_bytes * static_cast<double>(reals_);
   for (int axis = 0; axis < geometry_.dimensions(); ++axis) {
     // An axis shorter than the halo gets ghosts too, so that only short rows wrap twice.
     const int extent = geometry_.extents()[axis];
-    const bool too_short = extent < halo_depth && !(short_rows && axis == 0);
+    const bool too_short = extent < halo_depth && !(short_rows && axis == row_axis);
     if (geometry_.rank_grid()[axis] > 1 || too_short) ghosts[axis] = halo_depth;
     bytes *= geometry_.largest_local_box().extent[axis] + 2 * ghosts[axis];
   }
@@ -77,7 +80,8 @@ AnyField::Storage AnyField::make_storage(int halo_depth) const {
   }
   Storage storage;
   const Coordinates& extent = geometry_.local_box().extent;
-  storage.layout = Layout(extent, ghosts, width, short_rows && extent[0] % width != 0);
+  storage.layout =
+      Layout(order, extent, ghosts, width, short_rows && extent[row_axis] % width != 0);
   storage.capacity = halo_depth;
   const Index words = stored_reals(storage.layout) * (format_.real_bytes / Index{sizeof(float)});
   storage.words =

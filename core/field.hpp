@@ -13,7 +13,7 @@ class HaloPlan;
 /// Longer rows lose little to padding.
 inline constexpr int short_row_limit = 128;
 
-/// Whether a CPU stores the rows of each xy plane back to back, with no padding or ghosts in x.
+/// Whether a CPU stores the rows of each plane back to back, with no padding or ghosts between.
 bool has_short_rows(const Geometry& geometry);
 
 /// This rank's sites in steps of so many, which run on from one short row into the next. Steps lie

@@ -61,6 +61,7 @@ Geometry::Geometry(std::span<const int> extents, MPI_Comm comm, std::span<const 
     state.local.first[axis] = first_owned(axis, position[axis]);
     state.local.extent[axis] = first_owned(axis, position[axis] + 1) - state.local.first[axis];
   }
+  state.order = AxisOrder(state.dimensions, largest_local_box().extent, state.grid.extent);
 }
 
 int Geometry::first_owned(int axis, int position) const {

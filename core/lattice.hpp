@@ -1,6 +1,6 @@
 #pragma once
 
-#include <latke/core/box.hpp>
+#include <latke/core/axis_order.hpp>
 #include <latke/core/communicator.hpp>
 
 #include <algorithm>
@@ -33,6 +33,8 @@ class Geometry {
 
   /// The extents of the ranks that have most.
   Box largest_local_box() const;
+  /// In which its fields are stored, on all ranks.
+  const AxisOrder& axis_order() const { return state_->order; }
 
   const Communicator& comm() const { return state_->comm; }
   const Communicator& node_comm() const { return state_->node; }
@@ -65,6 +67,7 @@ class Geometry {
     Box global;
     Box local;
     Box grid;
+    AxisOrder order;
     std::map<std::type_index, std::shared_ptr<void>> workspaces;
   };
 

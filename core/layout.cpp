@@ -2,18 +2,19 @@
 
 namespace latke {
 
-Layout::Layout(const Coordinates& local_extent, const Coordinates& ghost_depth, int pack_sites,
-               bool join_rows)
-    : extent(local_extent),
+Layout::Layout(const AxisOrder& axis_order, const Coordinates& local_extent,
+               const Coordinates& ghost_depth, int pack_sites, bool join_rows)
+    : extent(axis_order.to_places(local_extent)),
       width(pack_sites),
       line_sites(extent[0] * (join_rows ? extent[1] : 1)),
       line_packs(ceil_divide(line_sites, width)),
-      joined(join_rows) {
+      joined(join_rows),
+      order(axis_order) {
   const int last_in_line = joined ? 1 : 0;
   Index step = 1;
   Index dense_step = 1;
   for (int axis = 0; axis < max_dimensions; ++axis) {
-    period[axis] = extent[axis] + 2 * ghost_depth[axis];
+    period[axis] = extent[axis] + 2 * ghost_depth[order.axis_at(axis)];
     stride[axis] = step;
     dense = dense && (extent[axis] == 1 || step == dense_step);
     const Index unit = axis == last_in_line ? width : 1;

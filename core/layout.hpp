@@ -1,6 +1,9 @@
 // Where a site's numbers lie in memory. Storage is [block][component][lane].
 //
-// A site's slot is the sum over axes of coordinate times stride, x fastest. Slot s is lane
+// A Layout lists the axes in the order of storage (axis_order.hpp), and so do the patches and
+// cursors that are made from one: their x is the fastest axis and their y the next.
+//
+// A site's slot is the sum over axes of coordinate times stride. Slot s is lane
 // s % lanes of block s / lanes. On a GPU there are 32 lanes, and neighbouring reals form words of
 // two. On a CPU the lanes are one pack, and each line of sites is padded to whole packs. A line is
 // a row along x or, where rows are short and ragged, all the rows of an xy plane joined.
@@ -9,7 +12,7 @@
 // axis is periodic in storage, with the same index arithmetic whether it is split or not.
 #pragma once
 
-#include <latke/core/box.hpp>
+#include <latke/core/axis_order.hpp>
 #include <latke/core/cache_hints.hpp>
 #include <latke/core/site.hpp>
 
@@ -38,9 +41,9 @@ LATKE_INLINE constexpr int component_offset(int component, int reals) {
 
 struct Layout {
   Layout() = default;
-  /// Joined rows have no ghosts along x.
-  Layout(const Coordinates& local_extent, const Coordinates& ghost_depth, int pack_sites,
-         bool join_rows);
+  /// Extents and depths are in the lattice's order. Joined rows have no ghosts along x.
+  Layout(const AxisOrder& axis_order, const Coordinates& local_extent,
+         const Coordinates& ghost_depth, int pack_sites, bool join_rows);
 
   Coordinates extent{};  ///< of the interior
   Coordinates period{};  ///< of the interior with its ghosts
@@ -50,6 +53,7 @@ struct Layout {
   int line_packs = 1;   ///< that cover those
   bool joined = false;  ///< whether a line is a plane
   bool dense = true;    ///< whether the interior's packs follow one another without gaps
+  AxisOrder order;
 
   /// Whether a site's slot is its number.
   LATKE_INLINE bool gapless() const {
@@ -106,7 +110,11 @@ struct FieldData {
   Layout layout;
 
   LATKE_INLINE Real* at_slot(Index slot) const { return data + slot_offset<Real>(slot, reals); }
-  LATKE_INLINE Real* at_site(const Coordinates& x) const { return at_slot(layout.slot(x)); }
+  /// `x` is local, and in the lattice's order.
+  LATKE_INLINE Real* at_site(const Coordinates& x) const {
+    return at_stored(layout.order.to_places(x));
+  }
+  LATKE_INLINE Real* at_stored(const Coordinates& x) const { return at_slot(layout.slot(x)); }
   LATKE_INLINE Real* at_pack(Index pack) const { return at_slot(layout.pack_slot(pack)); }
   LATKE_INLINE int offset(int component) const { return component_offset<Real>(component, reals); }
 };

@@ -5,14 +5,14 @@ namespace {
 
 template <bool Gaussian, class Real>
 void fill_sites(const Geometry& geometry, const FieldData<Real>& field, RandomKey key) {
-  const Box local = geometry.local_box();
+  const Box local{{}, field.layout.extent};
   const Box global = geometry.global_box();
+  const Index origin = global.number(geometry.local_box().first);
   for_each_index(
       "latke::fill_random", local.volume(), KOKKOS_LAMBDA(Index site) {
-        Coordinates x = local.point(site);
-        RandomStream stream(key, global.number(x));
-        for (int axis = 0; axis < max_dimensions; ++axis) x[axis] -= local.first[axis];
-        Real* to = field.at_site(x);
+        const Coordinates x = local.point(site);
+        RandomStream stream(key, origin + global.number(field.layout.order.to_axes(x)));
+        Real* to = field.at_stored(x);
         for (int c = 0; c < field.reals; c += 2) {
           std::array<double, 2> pair = Gaussian ? stream.gaussian_pair() : stream.uniform_pair();
           if (!Gaussian) pair = {2 * pair[0] - 1, 2 * pair[1] - 1};

@@ -23,11 +23,15 @@ struct RandomKey {
 
 /// One site's random numbers: Philox4x32-10 with the seed as its key, and the global site number,
 /// the use and a running count as its counter. So they do not depend on ranks or threads. `T` is
-/// a double, or a pack of them whose lanes are consecutive sites.
+/// a double, or a pack of them with a site for each lane.
 template <class T>
 class RandomStreams {
  public:
-  LATKE_INLINE RandomStreams(RandomKey key, Index site) : key_(key), site_(site) {}
+  using Sites = std::array<Index, width_of<T>>;
+
+  LATKE_INLINE RandomStreams(RandomKey key, const Sites& sites) : key_(key), sites_(sites) {}
+  LATKE_INLINE RandomStreams(RandomKey key, Index site) requires(width_of<T> == 1)
+      : key_(key), sites_{site} {}
 
   /// Two numbers, uniform on (0, 1).
   LATKE_INLINE std::array<T, 2> uniform_pair() {
@@ -36,7 +40,7 @@ class RandomStreams {
     LATKE_NO_UNROLL
     for (int lane = 0; lane < width_of<T>; ++lane) {
       const philox4x32_ctr_t bits =
-          philox4x32_R(10, {{low(site_ + lane), high(site_ + lane), key_.use, count_}},
+          philox4x32_R(10, {{low(sites_[lane]), high(sites_[lane]), key_.use, count_}},
                        {{low(key_.seed), high(key_.seed)}});
       pair[0][lane] = unit(bits.v[0], bits.v[1]);
       pair[1][lane] = unit(bits.v[2], bits.v[3]);
@@ -63,7 +67,7 @@ class RandomStreams {
   }
 
   RandomKey key_;
-  Index site_;
+  Sites sites_;
   std::uint32_t count_ = 0;
 };
 

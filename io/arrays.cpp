@@ -52,7 +52,8 @@ struct CopyArray {
   Index items() const { return array.local.volume() * (on_gpu ? array.reals : 1); }
 
   LATKE_INLINE void operator()(Index item) const {
-    Coordinates x = array.local.point(on_gpu ? item / array.reals : item);
+    Coordinates x =
+        field.layout.order.point_by_rows(array.local, on_gpu ? item / array.reals : item);
     Real* in_array = array.site(x);
     LATKE_UNROLL
     for (int axis = 0; axis < max_dimensions; ++axis) x[axis] -= array.local.first[axis];

@@ -17,13 +17,14 @@ std::vector<double> reduce(const AnyField& field, int axis, Operation operation)
   if (outputs > Index{1} << 30) {
     throw Error("reduce_slices: ", outputs, " results are above the limit of 2^30");
   }
+  const int place = geometry.axis_order().place_of(axis);
   const Box largest = geometry.largest_local_box();
   detail::Reducer reducer(geometry, outputs,
-                          detail::reduction_group_size(field.reals(), axis, slices),
+                          detail::reduction_group_size(field.reals(), place, slices),
                           largest.volume() / (whole ? 1 : largest.extent[axis]));
   const Index first = Index{field.reals()} * (whole ? 0 : geometry.local_box().first[axis]);
   with_real(field, [&]<class Real>(Real) {
-    detail::reduce_field(reducer, field.read<Real>(), axis, operation, first);
+    detail::reduce_field(reducer, field.read<Real>(), place, operation, first);
   });
   return reducer.values(operation);
 }

@@ -163,9 +163,10 @@ struct BoundPosition : ArgumentTraits<float, D, true>, NoCommit {
 
   Coordinates origin;
   Coordinates extent;
+  AxisOrder order;
 
   LATKE_INLINE Value fetch(const Cursor& at) const {
-    const Coordinates x = at.site();
+    const Coordinates x = order.to_axes(at.site());
     Value position{};
     LATKE_UNROLL
     for (int axis = D - 1; axis >= 0; --axis) {
@@ -182,7 +183,8 @@ struct PositionArgument {
 
   void declare(LaunchUses& uses) const { uses.add(geometry); }
   BoundPosition<D> bind() const {
-    return {{}, {}, geometry.local_box().first, geometry.global_box().extent};
+    return {
+        {}, {}, geometry.local_box().first, geometry.global_box().extent, geometry.axis_order()};
   }
 };
 

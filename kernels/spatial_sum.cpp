@@ -22,18 +22,22 @@ struct CopyPiece {
   int count;
   bool complex;
   Index pitch;
-  Index slice_sites;
-  Index first_site;  ///< of the piece, among the rank's sites
+  Box slice;  ///< in the order of storage, as the sites are
+  int time_place;
+  int first_slice;
+  Index first_site;  ///< of the piece, in a slice
   Index sites;       ///< of the piece, in one slice
 
   LATKE_INLINE void operator()(Index item) const {
     const auto row = static_cast<unsigned>(static_cast<std::uint64_t>(item) / sites);
     const Index site = item - row * sites;
     const FieldData<const Real>& field = fields[row % count];
-    const Index number = first_site + row / count * slice_sites + site;
     const Layout& layout = field.layout;
-    const Real* from = layout.gapless() ? field.at_slot(number)
-                                        : field.at_site(Box{{}, layout.extent}.point(number));
+    const Index slice_step = layout.stride[time_place];
+    const bool in_order = layout.gapless() && slice_step == slice.volume();
+    const Real* from =
+        field.at_slot((first_slice + row / count) * slice_step +
+                      (in_order ? first_site + site : layout.slot(slice.point(first_site + site))));
     auto* to = reinterpret_cast<detail::Word<Real>*>(piece + row * pitch + site);
     const int reals = field.reals;
     if (!complex) {
@@ -95,8 +99,10 @@ void sum_fields(SliceMatrices& result, const std::vector<const AnyField*>& field
   const int count = static_cast<int>(fields.size());
   const bool complex = fields[0]->format().complex;
   const int numbers = fields[0]->reals() / (complex ? 2 : 1);
-  const int all_slices = geometry.local_box().extent[geometry.dimensions() - 1];
-  const Index slice_sites = geometry.local_box().volume() / all_slices;
+  const int time_place = geometry.axis_order().place_of(geometry.dimensions() - 1);
+  Box one_slice{{}, fields[0]->layout().extent};
+  const int all_slices = std::exchange(one_slice.extent[time_place], 1);
+  const Index slice_sites = one_slice.volume();
   const Index site_bytes = Index{count} * numbers * static_cast<Index>(sizeof(Complex<Real>));
   const auto [sites, slices] =
       detail::cut_slices(slice_sites, all_slices, piece_bytes / site_bytes, 32);
@@ -114,8 +120,8 @@ void sum_fields(SliceMatrices& result, const std::vector<const AnyField*>& field
     for (Index site = 0; site < slice_sites; site += sites) {
       const Index own_sites = std::min(sites, slice_sites - site);
       for_each_index("latke::spatial_sum::copy", own_sites * count * own_slices,
-                     CopyPiece<Real>{table, piece, count, complex, pitch, slice_sites,
-                                     slice * slice_sites + site, own_sites});
+                     CopyPiece<Real>{table, piece, count, complex, pitch, one_slice, time_place,
+                                     slice, site, own_sites});
       products.add(left, right, slice, own_slices, own_sites * numbers);
     }
   }

@@ -97,14 +97,15 @@ struct BoundMember : ArgumentTraits<Site, D, true> {
 
   Real* data;
   VectorSetLayout layout;
+  std::array<Index, D> strides;  ///< in the set, along the axes in the order of fields
 
   /// Calls visit(real in the site, real in the set) for each real.
   template <class SiteReal, class Visit>
   LATKE_INLINE void pair_up(const Cursor& at, SiteReal* site, const Visit& visit) const {
-    // A line runs on through time only in two dimensions.
-    Coordinates x = D == 2 ? at.site() : at.x;
-    if (D != 2) x[0] += at.lane;
-    Real* spin = data + 2 * layout.site_offset(x, D - 1);
+    const Coordinates x = at.site();
+    Real* spin = data;
+    LATKE_UNROLL
+    for (int place = 0; place < D; ++place) spin += 2 * x[place] * strides[place];
     int colour = 0;
     LATKE_UNROLL
     for (int number = 0; number < numbers; ++number) {
@@ -144,7 +145,13 @@ struct MemberArgument {
     uses.add(set.geometry(), set.data<RealOf<Site>>(index), Mode);
   }
   BoundMember<Mode, Site, D> bind() const {
-    return {{}, set.data<RealOf<Site>>(index), set.layout()};
+    std::array<Index, D> strides{};
+    for (int place = 0; place < D; ++place) {
+      Coordinates unit{};
+      unit.at(set.geometry().axis_order().axis_at(place)) = 1;
+      strides.at(place) = set.layout().site_offset(unit, D - 1);
+    }
+    return {{}, set.data<RealOf<Site>>(index), set.layout(), strides};
   }
 };
 

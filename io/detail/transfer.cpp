@@ -34,7 +34,10 @@ struct FieldSites {
 
   LATKE_INLINE int reals() const { return field.reals; }
 
+  LATKE_INLINE AxisOrder order() const { return field.layout.order; }
+
   LATKE_INLINE Index slot(Coordinates x) const {
+    x = order().to_places(x);
     LATKE_UNROLL
     for (int axis = 0; axis < max_dimensions; ++axis) {
       x[axis] = wrap(x[axis], field.layout.period[axis]);
@@ -47,29 +50,30 @@ struct FieldSites {
   }
 
   template <int Lanes, class FileReal>
-  void move_lanes(Real* __restrict__ site, FileReal* __restrict__ in_file) const {
+  void move_lanes(Real* __restrict__ site, FileReal* __restrict__ in_file, Index pitch) const {
     const Index count = field.reals;
     for (Index c = 0; c < count; ++c) {
       LATKE_UNROLL
       for (int lane = 0; lane < Lanes; ++lane) {
-        move_real(site[c * block_lanes<Real> + lane], in_file[lane * count + c]);
+        move_real(site[c * block_lanes<Real> + lane], in_file[lane * pitch + c]);
       }
     }
   }
 
+  /// In the file, the row's sites are `pitch` reals apart.
   template <class FileReal>
-  void move_row(Coordinates x, int length, FileReal* in_file) const {
+  void move_row(Coordinates x, int length, FileReal* in_file, Index pitch) const {
     constexpr int width = pack_width<Real>;
-    const int first = std::exchange(x[0], 0);
+    const int first = std::exchange(x[order().axis_at(0)], 0);
     const Index row = slot(x);
     for (int done = 0; done < length;) {
       const int place = wrap(first + done, field.layout.period[0]);
       const bool whole = first + done >= 0 && (row + place) % width == 0 && done + width <= length;
-      FileReal* sites = in_file + Index{done} * field.reals;
+      FileReal* sites = in_file + done * pitch;
       if (whole) {
-        move_lanes<width>(field.at_slot(row + place), sites);
+        move_lanes<width>(field.at_slot(row + place), sites, pitch);
       } else {
-        move_lanes<1>(field.at_slot(row + place), sites);
+        move_lanes<1>(field.at_slot(row + place), sites, pitch);
       }
       done += whole ? width : 1;
     }
@@ -85,6 +89,7 @@ struct MemberSites {
   VectorSetLayout layout;
 
   LATKE_INLINE int reals() const { return 2 * layout.spins * layout.colours; }
+  LATKE_INLINE AxisOrder order() const { return {}; }
 
   LATKE_INLINE Real& at(const Coordinates& x, int real) const {
     const int spin = real / (2 * layout.colours);
@@ -93,7 +98,7 @@ struct MemberSites {
   }
 
   template <class FileReal>
-  void move_row(const Coordinates& x, int length, FileReal* in_file) const {
+  void move_row(const Coordinates& x, int length, FileReal* in_file, Index /*pitch*/) const {
     Real* row = data + 2 * layout.site_offset(x, 3);
     for (Index site = 0; site < length; ++site) {
       for (int spin = 0; spin < layout.spins; ++spin) {
@@ -112,21 +117,25 @@ struct Reorder {
   Box piece;  ///< in local coordinates
 
   /// On a GPU an item is one real, so that a warp crosses the bus in one piece. On a CPU it is a
-  /// row along x.
+  /// row of the storage.
   LATKE_INLINE void operator()(Index item) const {
 #if LATKE_GPU
     const int reals = sites.reals();
     move_real(sites.at(piece.point(item / reals), static_cast<int>(item % reals)), buffer[item]);
 #else
-    const Index first = item * piece.extent[0];
-    sites.move_row(piece.point(first), piece.extent[0], buffer + first * sites.reals());
+    const int axis = sites.order().axis_at(0);
+    const Coordinates x = sites.order().point_by_rows(piece, item * row_sites());
+    Index pitch = sites.reals();
+    for (int faster = 0; faster < axis; ++faster) pitch *= piece.extent[faster];
+    sites.move_row(x, row_sites(), buffer + piece.number(x) * sites.reals(), pitch);
 #endif
   }
 
+  int row_sites() const { return piece.extent[sites.order().axis_at(0)]; }
+
   void launch() const {
     for_each_index("latke::io::reorder",
-                   on_gpu ? piece.volume() * sites.reals() : piece.volume() / piece.extent[0],
-                   *this);
+                   on_gpu ? piece.volume() * sites.reals() : piece.volume() / row_sites(), *this);
   }
 };
 

@@ -119,18 +119,21 @@ LATKE_INLINE const Real* NeighbourCache::find(const Real* data, const Layout& la
                 std::numeric_limits<Real>::quiet_NaN());
     return copy;
   }
-  const auto next_offset = [&] {
-    const auto offset = static_cast<int>(offsets << (64 - offset_bits) >> (64 - offset_bits));
-    offsets = (offsets - offset) >> offset_bits;
-    return offset;
+  // With half of their range added, no offset borrows from the next.
+  constexpr OffsetKey range = 1 << offset_bits;
+  constexpr OffsetKey halves =
+      ((OffsetKey{1} << offset_bits * max_dimensions) - 1) / (range - 1) * (range / 2);
+  const auto offset = [&](int place) {
+    const int shift = offset_bits * layout.order.axis_at(place);
+    return static_cast<int>(((offsets + halves) >> shift & (range - 1)) - range / 2);
   };
   const int period = layout.period[0];
-  int dx = next_offset();
+  int dx = offset(0);
   if (std::abs(dx) >= period) dx %= period;
-  const int y = wrap(x_[1] + next_offset(), layout.period[1]);
+  const int y = wrap(x_[1] + offset(1), layout.period[1]);
   Index row = y * layout.stride[1];
   for (int axis = 2; axis < dimensions_; ++axis)
-    row += wrap(x_[axis] + next_offset(), layout.period[axis]) * layout.stride[axis];
+    row += wrap(x_[axis] + offset(axis), layout.period[axis]) * layout.stride[axis];
   const int x = x_[0];
   const bool wraps_x = dx != 0 && (x + dx < 0 || x + sites_ + std::max(dx, 0) > period);
   const auto in_plane =

@@ -1,5 +1,6 @@
 #include <latke/kernels/gauge/gauge_field.hpp>
 
+#include <latke/core/divisor.hpp>
 #include <latke/core/random.hpp>
 #include <latke/core/su3_exponential.hpp>
 #include <latke/kernels/detail/reducer.hpp>
@@ -10,17 +11,27 @@
 namespace latke {
 namespace {
 
-/// Calls body(local coordinates, random streams) for as many sites of a line at a time as `T` has.
+/// Calls body(place in storage, random streams) for as many sites of a line at a time as `T` has.
 template <class T, class Body>
 void for_each_stream(const char* label, const Geometry& geometry, RandomKey key, const Body& body) {
-  const Coordinates origin = geometry.local_box().first;
   const Box global = geometry.global_box();
-  const Box steps = steps_of(geometry, width_of<T>).pack_box();
+  const Index origin = global.number(geometry.local_box().first);
+  const Layout layout = steps_of(geometry, width_of<T>);
+  const Box steps = layout.pack_box();
+  const Divisor by_row(layout.extent[0]);
   for_each_index(
       label, steps.volume(), KOKKOS_LAMBDA(Index step) {
         Coordinates x = steps.point<4>(step);
         x[0] *= width_of<T>;
-        RandomStreams<T> streams(key, global.number(x) + global.number(origin));
+        typename RandomStreams<T>::Sites sites;
+        for (int lane = 0; lane < width_of<T>; ++lane) {
+          Coordinates site = x;
+          auto along = static_cast<unsigned>(x[0] + lane);
+          site[1] += static_cast<int>(by_row.take(along));
+          site[0] = static_cast<int>(along);
+          sites[lane] = origin + global.number(layout.order.to_axes(site));
+        }
+        RandomStreams<T> streams(key, sites);
         body(x, streams);
       });
 }
@@ -106,7 +117,7 @@ void fill_haar(GaugeField<Real, Rows>& links, RandomKey key) {
           });
           // Nearly parallel rows leave a defect after one pass.
           const Matrix<double> u = full_matrix(remove_rounding(orthonormalise(normal)));
-          store_components<Real>(part_of<Link<Real, Rows>, Real>(field.at_site(x), mu),
+          store_components<Real>(part_of<Link<Real, Rows>, Real>(field.at_stored(x), mu),
                                  narrow<Real, Rows>(u));
         }
       });
@@ -120,7 +131,7 @@ void fill_momenta(MomentumField<Real>& momenta, RandomKey key) {
       "latke::gauge::fill_momenta", momenta.geometry(), key,
       KOKKOS_LAMBDA(const Coordinates& x, RandomStreams<T>& streams) {
         // P = i p_a T_a with normal p_a and half the Gell-Mann matrices for T_a.
-        Real* site = field.at_site(x);
+        Real* site = field.at_stored(x);
         for (int c = 0; c < 32; c += 2) {
           std::array<T, 2> p = streams.gaussian_pair();
           const T eighth = broadcast<T>(std::numbers::inv_sqrt3) * p[1];
@@ -154,7 +165,7 @@ void reunitarise(Su3Field<Real>& links) {
   const Box sites{{}, links.layout().extent};
   for_each_index(
       "latke::gauge::reunitarise", sites.volume(), KOKKOS_LAMBDA(Index site) {
-        Real* start = field.at_site(sites.point<4>(site));
+        Real* start = field.at_stored(sites.point<4>(site));
         for (int mu = 0; mu < 4; ++mu) {
           Real* link = part_of<Link<Real, 2>, Real>(start, mu);
           store_components<Real>(link, orthonormalise(load_components<Link<Real, 2>, Real>(link)));

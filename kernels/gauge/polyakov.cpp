@@ -45,8 +45,9 @@ struct ExtendLines {
 };
 
 template <class Real>
-Index slice_slots(Box box) {
-  box.extent[0] = round_up(box.extent[0], pack_width<Real>);
+Index slice_slots(const Geometry& geometry, Box box) {
+  int& row = box.extent[geometry.axis_order().axis_at(0)];
+  row = round_up(row, pack_width<Real>);
   return round_up<Index>(box.volume() / box.extent[3], block_lanes<Real>);
 }
 
@@ -60,10 +61,10 @@ Complex<double> polyakov_loop(const GaugeField<Real, Rows>& links) {
   const int ranks = geometry.rank_grid()[3];
   const int rank = geometry.comm().rank();
   const int to_next = geometry.comm().size() / ranks;
-  const Index count = slice_slots<Real>(geometry.local_box());
+  const Index count = slice_slots<Real>(geometry, geometry.local_box());
   Matrix<Real>* products = geometry.workspace<Lines<Real>>().products.reserve(
       geometry, "latke::polyakov_loop",
-      ranks > 1 ? slice_slots<Real>(geometry.largest_local_box()) : 0);
+      ranks > 1 ? slice_slots<Real>(geometry, geometry.largest_local_box()) : 0);
   detail::Reducer reducer(geometry, 2);
 
   const auto in_pieces = [&](const auto& transfer) {

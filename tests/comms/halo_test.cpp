@@ -90,7 +90,7 @@ TEST(Halo, InteriorAndBoundaryPatchesCoverEachSiteOnce) {
   on_every_grid({27, 9, 10}, [](const Geometry& geometry) {
     const auto field = uniform_field<double, 3>(geometry, 1);
     const HaloNeed need{&field, 2};
-    const Box local{{}, geometry.local_box().extent};
+    const Box local{{}, field.layout().extent};
     std::vector<int> visits(local.volume());
     int patches = 0;
     const Layout steps = steps_of(geometry, 4);

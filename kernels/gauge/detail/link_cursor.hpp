@@ -14,7 +14,7 @@ LATKE_INLINE int pick(const std::array<int, 4>& values, int index) {
 
 /// Collective. Gauge kernels count a rank's slots in 32 bits.
 inline void reserve_gauge_halo(const AnyField& links, int depth) {
-  Box stored = links.geometry().largest_local_box();
+  Box stored{{}, links.layout().order.to_places(links.geometry().largest_local_box().extent)};
   for (int axis = 0; axis < 4; ++axis)
     stored.extent[axis] += 2 * std::max(depth, links.halo_capacity());
   stored.extent[0] = round_up(stored.extent[0], links.layout().width);
@@ -48,23 +48,28 @@ struct LinkStorage {
 
 template <class Real, int Rows>
 struct LinkField : LinkStorage<const Real, Link<Pack<Real>, Rows>> {
-  std::array<int, 4> period;
+  AxisOrder order;
+  int row_period;
   int line_sites;
   bool joined;
-  /// On a CPU each axis has one of these, as in Offset.
+  /// These are by direction. On a CPU each has one of the two strides, as in Offset.
+  std::array<int, 4> period;
   std::array<int, 4> slot_stride = this->stride;
   std::array<int, 4> line_stride{};
   LaneShifts shifts;
 
   explicit LinkField(const AnyField& links)
       : LinkStorage<const Real, Link<Pack<Real>, Rows>>(links.read<Real>()),
-        period(),
+        order(links.layout().order),
+        row_period(links.layout().period[0]),
         line_sites(links.layout().line_sites),
-        joined(links.layout().joined) {
-    std::copy_n(links.layout().period.begin(), 4, period.begin());
+        joined(links.layout().joined),
+        period() {
+    std::copy_n(order.to_axes(links.layout().period).begin(), 4, period.begin());
     if (on_gpu) return;
-    line_stride = {1, joined ? LaneShifts::row_step : 0, 0, 0};
+    line_stride = order.to_axes(std::array{1, joined ? LaneShifts::row_step : 0, 0, 0});
     std::fill_n(slot_stride.begin(), joined ? 2 : 1, 0);
+    slot_stride = order.to_axes(slot_stride);
     shifts = LaneShifts(links);
   }
 };
@@ -114,14 +119,15 @@ class LinkCursor {
   using Value = Link<T, Rows>;
   static constexpr int rows = Rows;
 
-  /// `x` is the pack's first site.
+  /// `x` is the pack's first site, in the order of storage.
   LATKE_INLINE LinkCursor(const LinkField<Real, Rows>& field, const std::array<int, 4>& x)
       : field_(field),
-        x_(x),
+        x_(field.order.to_axes(x)),
+        in_line_(x[0]),
         slot_(field.slot(x)),
         sites_(on_gpu ? 1 : std::min(width_of<T>, field.line_sites - x[0])) {
     // The prefetches in `link` go one pack on, so past a split row's ghosts they miss the next row.
-    if (!on_gpu && !field.joined && field.period[0] > field.line_sites && x[0] == 0) {
+    if (!on_gpu && !field.joined && field.row_period > field.line_sites && x[0] == 0) {
       for (const int axis : {1, 2, 3})
         prefetch(field.address(slot_ + field.stride[1] + field.stride[axis], 0), 4 * sizeof(Value));
     }
@@ -152,13 +158,13 @@ class LinkCursor {
         return spare;
       }
       prefetch(stored + (offset.in_line > 0 ? 8 : 4), sizeof(Value));
-      const int last = field_.period[0] - width_of<T>;
-      if (offset.in_line == 1 && x_[0] <= last) {
+      const int last = field_.row_period - width_of<T>;
+      if (offset.in_line == 1 && in_line_ <= last) {
         shift_whole<1>(spare, *stored,
-                       x_[0] < last ? stored[4] : *pack_link(slot - last, direction));
-      } else if (offset.in_line == -1 && (x_[0] > 0 || last % width_of<T> == 0)) {
+                       in_line_ < last ? stored[4] : *pack_link(slot - last, direction));
+      } else if (offset.in_line == -1 && (in_line_ > 0 || last % width_of<T> == 0)) {
         shift_whole<width_of<T> - 1>(
-            spare, x_[0] > 0 ? stored[-4] : *pack_link(slot + last, direction), *stored);
+            spare, in_line_ > 0 ? stored[-4] : *pack_link(slot + last, direction), *stored);
       } else {
         shift(spare, stored, offset.in_line);
       }
@@ -184,7 +190,7 @@ class LinkCursor {
   /// `own` is the link at the cursor's place in the neighbour's line.
   LATKE_STEP void shift(Value& to, const Value* own, int offset) const {
     LaneShift far;
-    const LaneShift& plan = field_.shifts.at(x_[0], offset, far);
+    const LaneShift& plan = field_.shifts.at(in_line_, offset, far);
     const auto block = [&](int n) { return reinterpret_cast<const T*>(own + 4 * plan.blocks[n]); };
     const auto sources = make_pack<LaneMask<T>>([&](int lane) { return plan.sources[lane]; });
     if (offset > 0) prefetch(own + 4 * (plan.blocks[0] + 2), sizeof(Value));
@@ -202,7 +208,8 @@ class LinkCursor {
   }
 
   const LinkField<Real, Rows>& field_;
-  std::array<int, 4> x_;
+  std::array<int, 4> x_;  ///< by direction
+  int in_line_;
   int slot_;
   int sites_;
 };
