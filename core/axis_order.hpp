@@ -10,15 +10,13 @@ namespace latke {
 
 class AxisOrder {
  public:
-  static constexpr int movable = on_gpu ? 0 : 3;
-
   AxisOrder() = default;
   /// The best for ranks of this grid that have so many sites along each axis.
   AxisOrder(int dimensions, const Coordinates& local_extent, const Coordinates& grid);
 
   /// Place 0 is the fastest.
-  LATKE_INLINE int axis_at(int place) const { return place < movable ? axes_[place] : place; }
-  LATKE_INLINE int place_of(int axis) const { return axis < movable ? places_[axis] : axis; }
+  LATKE_INLINE int axis_at(int place) const { return !on_gpu && place < 3 ? axes_[place] : place; }
+  LATKE_INLINE int place_of(int axis) const { return !on_gpu && axis < 3 ? places_[axis] : axis; }
 
   /// From one entry for each axis to one for each place.
   template <class T, std::size_t N>
@@ -35,7 +33,7 @@ class AxisOrder {
   /// turn, so that an array with x fastest is passed through a plane at a time.
   LATKE_INLINE Coordinates point_by_rows(Box box, Index number) const {
     const auto swapped = [&](Coordinates x) {
-      if constexpr (movable > 0) std::swap(x[0], x[axis_at(0)]);
+      if constexpr (!on_gpu) std::swap(x[0], x[axis_at(0)]);
       return x;
     };
     return swapped(Box{swapped(box.first), swapped(box.extent)}.point(number));
@@ -48,7 +46,7 @@ class AxisOrder {
   template <class T, std::size_t N>
   LATKE_INLINE static std::array<T, N> gathered(const std::array<T, N>& x, Permutation from) {
     std::array<T, N> result = x;
-    constexpr int count = std::min<int>(N, int{movable});
+    constexpr int count = on_gpu ? 0 : std::min<int>(N, 3);
     LATKE_UNROLL
     for (int i = 0; i < count; ++i) {
       result[i] = 0;

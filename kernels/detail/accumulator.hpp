@@ -13,11 +13,15 @@ LATKE_INLINE double neutral(Operation operation) {
   return operation == Operation::sum ? 0 : operation == Operation::min ? infinity : -infinity;
 }
 
-/// Replaces all but the first `sites` lanes.
-LATKE_INLINE Pack<double> keep_lanes(const Pack<double>& value, int sites, Operation operation) {
+/// Replaces the lanes before `first`, and those from `end` on.
+LATKE_INLINE Pack<double> keep_lanes(const Pack<double>& value, int end, Operation operation,
+                                     int first = 0) {
   using T = Pack<double>;
-  if (sites >= width_of<T>) return value;
-  return lane_numbers<T>() < broadcast<T>(sites) ? value : broadcast<T>(neutral(operation));
+  if (first <= 0 && end >= width_of<T>) return value;
+  const T lane = lane_numbers<T>();
+  return (lane >= broadcast<T>(first)) & (lane < broadcast<T>(end))
+             ? value
+             : broadcast<T>(neutral(operation));
 }
 
 /// Each lane is an accumulator of its own.
