@@ -73,6 +73,7 @@ void sum_sets(SliceMatrices& result, const AnyVectorSet& left, const AnyVectorSe
   const Index length = left.layout().pitch();
   detail::SliceProducts<Real> products(geometry, left.size(), right.size(), conjugate, slices,
                                        length);
+  products.clear();
   products.add(operand(left), operand(right), 0, slices, length);
   products.finish(result);
 }
@@ -115,6 +116,7 @@ void sum_fields(SliceMatrices& result, const std::vector<const AnyField*>& field
                                        std::min(sites, slice_sites) * numbers);
   const detail::GemmOperand<Real> left{piece, rows, pitch, pitch * count};
   const detail::GemmOperand<Real> right{piece + rows * pitch, count - rows, pitch, pitch * count};
+  products.clear();
   for (int slice = 0; slice < all_slices; slice += slices) {
     const int own_slices = std::min(slices, all_slices - slice);
     for (Index site = 0; site < slice_sites; site += sites) {

@@ -61,10 +61,11 @@ class MesonContraction {
     const bool at_rest = kinds_.momenta == std::vector{Momentum{}};
     const Index staged_slices = operands_.work_bytes / 2 / (slice_results() * Index{sizeof(*own)});
     const std::vector<PlaneGroup> groups = plane_groups();
-    for (const PlaneGroup& group : groups) run_by_planes(own, group);
-    if (on_gpu && at_rest && operands_.spread > 1 && staged_slices > 0) {
+    if (!groups.empty()) {
+      for (const PlaneGroup& group : groups) run_by_planes(own, group);
+    } else if (on_gpu && at_rest && operands_.spread > 1 && staged_slices > 0) {
       run_staged(own, staged_slices);
-    } else if (groups.empty()) {
+    } else {
       run_by_slices(own, at_rest);
     }
     share_slices(geometry_, result);

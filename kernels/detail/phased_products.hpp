@@ -85,11 +85,11 @@ class PhasedProducts {
   /// The totals of `layers` layers from a site of a slice on, as [layer][row][column]. They last
   /// until the next call. `gamma` matters only if the spread is 1.
   const Complex<double>* multiply(const Gamma& gamma, int slice, Index first_site, int layers) {
-    if (std::exchange(used_, true)) products_.clear();
+    products_.clear();
     const bool left_phased = operands_.left_phased();
     for (Index site = 0; site < layers_.sites; site += piece_.sites) {
       const Index sites = std::min(piece_.sites, layers_.sites - site);
-      if (momenta_ != nullptr) {
+      if (momenta_ != nullptr && std::exchange(phased_site_, site) != site) {
         // The left vectors will be conjugated, and their phases with them.
         fill_phases(phases_, operands_.left.geometry(), momenta_, count_, left_phased ? -1 : 1,
                     site, sites);
@@ -150,7 +150,7 @@ class PhasedProducts {
   SliceProducts<Real> products_;
   GemmOperand<Real> copy_{};
   Complex<double>* phases_ = nullptr;
-  bool used_ = false;
+  Index phased_site_ = -1;  ///< the first of those that the phases are for
 };
 
 }  // namespace latke::detail

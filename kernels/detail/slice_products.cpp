@@ -137,7 +137,6 @@ SliceProducts<Real>::SliceProducts(const Geometry& geometry, int rows, int colum
       geometry, "latke::spatial_sum::products",
       most_on_any_rank(geometry, batch_jobs_ * bytes / Index{sizeof(double)})));
   totals_ = workspace.totals.reserve(geometry, "latke::spatial_sum::totals", size * matrices_);
-  clear();
 }
 
 template <class Real>

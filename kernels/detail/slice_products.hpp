@@ -37,7 +37,7 @@ class SliceProducts {
   SliceProducts(const Geometry& geometry, int rows, int columns, Conjugate conjugate, int slices,
                 Index length, Index product_bytes = on_gpu ? 1 << 28 : 1 << 25, int matrices = 0);
 
-  /// Sets the totals back to zero.
+  /// Sets the totals to zero. It comes before the first `add`.
   void clear();
 
   /// `first_slice` counts from this rank's first.
