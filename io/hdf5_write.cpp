@@ -106,7 +106,7 @@ void lay_out(const std::string& path, const Contents& contents) {
 
 /// Collective. Calls `write` once on each rank: on all at once if HDF5 is parallel, else in turn.
 void write_on_all_ranks(const std::string& path, const Communicator& comm,
-                        const std::function<void(hid_t dataset)>& write) {
+                        const std::function<void(hid_t dataset, Writing)>& write) {
 #ifdef H5_HAVE_PARALLEL
   if (comm.size() > 1) {
     // Opening and closing are collective, so a failed write must not skip them.
@@ -117,7 +117,7 @@ void write_on_all_ranks(const std::string& path, const Communicator& comm,
       checked(H5Pset_fapl_mpio(access, comm.get(), MPI_INFO_NULL), writing);
       open.emplace(path, "data", access);
     });
-    collectively(comm.get(), [&] { write(open->dataset); });
+    collectively(comm.get(), [&] { write(open->dataset, Writing::at_once); });
     collectively(comm.get(), [&] { checked(H5Fflush(open->file, H5F_SCOPE_LOCAL), writing); });
     collectively(comm.get(), [&] { open->close(); });
     return;
@@ -127,7 +127,7 @@ void write_on_all_ranks(const std::string& path, const Communicator& comm,
     collectively(comm.get(), [&] {
       if (comm.rank() != turn) return;
       OpenData open(path, "data");
-      write(open.dataset);
+      write(open.dataset, Writing::in_turn);
       open.close();
       if (turn > 0) RawFile(path, RawFile::Mode::update).sync();
     });
@@ -141,12 +141,12 @@ void write_hdf5(const std::string& path, const Contents& contents) {
   const Communicator& comm = contents.geometry.comm();
   on_first_rank(comm.get(), [&] { lay_out(path, contents); });
   Checksum checksum;
-  write_on_all_ranks(path, comm, [&](hid_t dataset) {
-    const Handle type = element_type(contents);
-    contents.pieces([&](const Box& piece, void* sites) {
+  write_on_all_ranks(path, comm, [&](hid_t dataset, Writing manner) {
+    contents.pieces(manner, [&](const Box& piece, void* sites) {
       add_to_checksum(checksum, whole_box(contents), piece, sites, contents.site);
       const Selection selection(dataset, axes_of(contents), piece);
-      checked(H5Dwrite(dataset, type, selection.in_memory, selection.in_file, H5P_DEFAULT, sites),
+      checked(H5Dwrite(dataset, element_type(contents), selection.in_memory, selection.in_file,
+                       H5P_DEFAULT, sites),
               writing);
     });
   });

@@ -2,6 +2,7 @@
 
 #include <latke/comms/halo.hpp>
 #include <latke/io/detail/raw_sites.hpp>
+#include <latke/io/detail/whole_rows.hpp>
 #include <latke/kernels/gauge/observables.hpp>
 #include <latke/kernels/vector_set.hpp>
 
@@ -18,6 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 using detail::Contents;
 using detail::Transfer;
+using detail::WholeRows;
 
 struct Format {
   std::string_view name;
@@ -119,7 +121,16 @@ void measure_links(Contents& contents, const Links& links) {
   }
 }
 
-void write_whole(const std::string& path, const Contents& contents) {
+void write_whole(const std::string& path, Contents& contents, const Transfer& transfer,
+                 Encoder& encode, const WholeRows::Pass& pass) {
+  const WholeRows rows(contents.geometry, transfer);
+  contents.pieces = [&](detail::Writing manner, const Transfer::Visit& write) {
+    const auto visit = [&](const Box& piece, void* sites) {
+      write(piece, encode(sites, piece.volume()));
+    };
+    if (manner == detail::Writing::in_turn) return pass(visit);
+    rows.from(pass, visit);
+  };
   const Communicator& comm = contents.geometry.comm();
   int process = getpid();
   MPI_Bcast(&process, 1, MPI_INT, 0, comm.get());
@@ -142,12 +153,8 @@ void save_field(const AnyField& field, const std::string& path, const SaveOption
     Encoder encode(field.format(), contents.site);
     const Transfer transfer(field, encode.buffer_real_bytes(),
                             tiled ? detail::openqcd_tile : Coordinates{});
-    contents.pieces = [&](const Transfer::Visit& write) {
-      transfer.from(field, [&](const Box& piece, void* sites) {
-        write(piece, encode(sites, piece.volume()));
-      });
-    };
-    write_whole(path, contents);
+    write_whole(path, contents, transfer, encode,
+                [&](const Transfer::Visit& visit) { transfer.from(field, visit); });
   });
 }
 
@@ -209,15 +216,14 @@ void save(const AnyVectorSet& set, const std::string& path, const SaveOptions& o
                       fs::path(path).filename(), set.size()};
     Encoder encode(set.format(), contents.site);
     const Transfer transfer(geometry, set.format().reals(), encode.buffer_real_bytes());
-    contents.pieces = [&](const Transfer::Visit& write) {
+    write_whole(path, contents, transfer, encode, [&](const Transfer::Visit& visit) {
       for (int vector = 0; vector < set.size(); ++vector) {
         transfer.from(set, vector, [&](Box piece, void* sites) {
           piece.first[4] = vector;
-          write(piece, encode(sites, piece.volume()));
+          visit(piece, sites);
         });
       }
-    };
-    write_whole(path, contents);
+    });
   });
 }
 

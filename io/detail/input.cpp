@@ -1,6 +1,6 @@
 #include <latke/io/detail/input.hpp>
 
-#include <latke/io/detail/transfer.hpp>
+#include <latke/io/detail/whole_rows.hpp>
 #include <latke/kernels/gauge/observables.hpp>
 #include <latke/kernels/vector_set.hpp>
 
@@ -138,10 +138,11 @@ void Input::load(AnyField& field) {
     check_site(info().site, field.format());
     if (reader_->stated_plaquette || reader_->stated_link_trace) field.reserve_halo(1);
     const Transfer transfer(field, reader_->buffer_real_bytes, reader_->tile);
+    const WholeRows rows(geometry, transfer);
     collectively(geometry.comm().get(), [&] {
-      transfer.into(field, [&](const Box& piece, void* sites) {
-        read(piece, sites, field.format().real_bytes);
-      });
+      rows.into(
+          [&](const Transfer::Visit& fill) { transfer.into(field, fill); },
+          [&](const Box& piece, void* sites) { read(piece, sites, field.format().real_bytes); });
     });
     check_parts(geometry.comm(), reader_->parts);
     check_finite(geometry.comm());
@@ -173,13 +174,15 @@ void Input::load(AnyVectorSet& set, int first) {
                   describe(set.format()));
     }
     const Transfer transfer(geometry, set.format().reals(), reader_->buffer_real_bytes);
+    const WholeRows rows(geometry, transfer);
     const std::span<Reader::Part> parts = reader_->parts;
     for (int vector = first; vector < first + set.size(); ++vector) {
       collectively(geometry.comm().get(), [&] {
-        transfer.into(set, vector - first, [&](Box piece, void* sites) {
-          piece.first[4] = vector;
-          read(piece, sites, set.format().real_bytes);
-        });
+        rows.into([&](const Transfer::Visit& fill) { transfer.into(set, vector - first, fill); },
+                  [&](Box piece, void* sites) {
+                    piece.first[4] = vector;
+                    read(piece, sites, set.format().real_bytes);
+                  });
       });
       if (parts.size() > 1) check_parts(geometry.comm(), parts.subspan(vector, 1));
     }

@@ -151,19 +151,21 @@ void write_framed(const std::string& path, const Contents& contents,
   const std::int64_t end = offset + 4 * contents.geometry.volume() * words_of(contents.site);
   on_first_rank(comm.get(), [&] { RawFile(path, RawFile::Mode::create).reserve(end); });
   Checksum checksum;
+  std::optional<RawFile> file;
+  collectively(comm.get(), [&] { file.emplace(path, RawFile::Mode::update); });
   collectively(comm.get(), [&] {
-    const RawFile file(path, RawFile::Mode::update);
-    contents.pieces([&](const Box& piece, void* sites) {
-      write(file, offset, piece, static_cast<std::uint32_t*>(sites), checksum);
+    contents.pieces(Writing::at_once, [&](const Box& piece, void* sites) {
+      write(*file, offset, piece, static_cast<std::uint32_t*>(sites), checksum);
     });
-    if (comm.rank() > 0) file.sync();
+    if (comm.rank() > 0) file->sync();
+    file.reset();
   });
   checksum = checksum.over_ranks(comm);
   on_first_rank(comm.get(), [&] {
-    const RawFile file(path, RawFile::Mode::update);
+    file.emplace(path, RawFile::Mode::update);
     const Framing framing = frame(checksum);
-    file.write(0, framing.header);
-    file.write(end, framing.trailer);
+    file->write(0, framing.header);
+    file->write(end, framing.trailer);
   });
 }
 

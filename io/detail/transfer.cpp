@@ -142,10 +142,12 @@ struct Reorder {
 }  // namespace
 
 Transfer::Transfer(const Geometry& geometry, int reals, int real_bytes, const Coordinates& tile)
-    : geometry_(geometry), real_bytes_(real_bytes), tiled_(tile[0] > 0) {
-  const Index site_bytes = Index{reals} * real_bytes;
+    : geometry_(geometry),
+      real_bytes_(real_bytes),
+      site_bytes_(Index{reals} * real_bytes),
+      tiled_(tile[0] > 0) {
   const Box largest = geometry.largest_local_box();
-  Index room = buffer_bytes / site_bytes;
+  Index room = buffer_bytes / site_bytes_;
   Index sites = 1;
   for (int axis = 0; axis < max_dimensions; ++axis) {
     const int extent = largest.extent[axis];
@@ -154,7 +156,7 @@ Transfer::Transfer(const Geometry& geometry, int reals, int real_bytes, const Co
     sites *= piece_extent_[axis] + (tiled_ && axis < geometry.dimensions() ? 1 : 0);
     room /= extent;
   }
-  buffer_words_ = ceil_divide<Index>(sites * site_bytes, sizeof(double));
+  buffer_words_ = ceil_divide<Index>(sites * site_bytes_, sizeof(double));
   buffer_ = geometry.workspace<TransferWorkspace>().buffer.reserve(geometry, "latke::io::buffer",
                                                                    buffers * buffer_words_);
 }

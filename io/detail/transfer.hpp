@@ -34,6 +34,11 @@ class Transfer {
   void from(const AnyField& field, const Visit& drain) const;
   void from(const AnyVectorSet& set, int vector, const Visit& drain) const;
 
+  Index site_bytes() const { return site_bytes_; }
+  /// At most.
+  const Coordinates& piece_extent() const { return piece_extent_; }
+  bool tiled() const { return tiled_; }
+
  private:
   Box pieces() const;
   /// In local coordinates.
@@ -44,6 +49,7 @@ class Transfer {
 
   Geometry geometry_;
   int real_bytes_;
+  Index site_bytes_;
   bool tiled_;
   Coordinates piece_extent_{};
   double* buffer_;

@@ -6,6 +6,8 @@
 
 namespace latke::detail {
 
+enum class Writing { at_once, in_turn };
+
 /// What is saved. `site` is as it will be in the file.
 struct Contents {
   const Geometry& geometry;
@@ -15,8 +17,9 @@ struct Contents {
   int vectors = 0;   ///< of a set
   double plaquette = 0;
   double link_trace = 0;
-  /// Calls its argument with each of this rank's pieces, which it may change. Not collective.
-  std::function<void(const Transfer::Visit&)> pieces{};
+  /// Calls the visit with each piece that this rank writes, which it may change. Collective if the
+  /// ranks write at once, but an error stays on its rank.
+  std::function<void(Writing, const Transfer::Visit&)> pieces{};
 };
 
 /// Each is collective and makes the file at `path`.

@@ -24,13 +24,31 @@ TEST_F(Formats, AnyLinksComeBackOnAnyRanks) {
 }
 
 TEST_F(Formats, FieldsOfManyPiecesComeBack) {
-  const auto links = Storage<double, 3>::random(Geometry(Extents{10, 10, 34, 6}));
-  for (const char* format : {"ildg", "openqcd"}) {
-    save(links, path, {.overwrite = true, .format = format});
-    GaugeField<double> loaded(links.lattice());
-    load(loaded, path);
-    EXPECT_TRUE(gather(loaded) == gather(links)) << format;
-  }
+  const Extents extents{10, 10, 34, 6};
+  const Numbers expected = gather(Storage<double, 3>::random(alone(extents)));
+  on_every_grid(extents, [&](const Geometry& geometry) {
+    const auto links = Storage<double, 3>::random(geometry);
+    for (const char* format : {"hdf5", "ildg", "openqcd"}) {
+      save(links, path, {.overwrite = true, .format = format});
+      for (const Geometry& other : {geometry, Geometry(extents)}) {
+        GaugeField<double> loaded{Lattice<4>(other)};
+        load(loaded, path);
+        EXPECT_TRUE(gather(loaded) == expected) << format;
+      }
+    }
+  });
+}
+
+TEST_F(Formats, ARankThatFailsAtItsFirstPieceStopsAll) {
+  on_every_grid({12, 10, 34, 6}, [&](const Geometry& geometry) {
+    auto links = Storage<double, 3>::random(geometry);
+    Numbers numbers = gather(links);
+    numbers.front() = 1e39;
+    scatter(links, numbers);
+    for (const char* format : {"hdf5", "ildg"})
+      EXPECT_REFUSED(save(links, path, {.format = format, .precision = 32}), "32 bits cannot");
+    between_barriers([&] { EXPECT_TRUE(std::filesystem::is_empty(folder)); });
+  });
 }
 
 TEST_F(Formats, TwoRowLinksGoIntoEveryFormat) {
@@ -49,7 +67,7 @@ TEST_F(Formats, TwoRowLinksGoIntoEveryFormat) {
 }
 
 TEST_F(Formats, AFormThatCannotHoldTheFieldIsRefused) {
-  auto links = Storage<double, 3>::random(Geometry(Extents{4, 3, 2, 4}));
+  const auto links = Storage<double, 3>::random(Geometry(Extents{4, 3, 2, 4}));
   EXPECT_REFUSED(save(links, path, {.format = "milc"}), "--precision 32");
   EXPECT_REFUSED(save(links, path, {.format = "openqcd"}), "even extents");
   EXPECT_REFUSED(save(links, path, {.format = "ildg", .two_rows = true}), "only NERSC");
@@ -57,10 +75,6 @@ TEST_F(Formats, AFormThatCannotHoldTheFieldIsRefused) {
   EXPECT_REFUSED(save(links, path, {.format = "gif"}), "no format 'gif'");
   EXPECT_REFUSED(save(Field<double, 4>(links.lattice()), path, {.format = "nersc"}),
                  "gauge fields only");
-  Numbers numbers = gather(links);
-  numbers.back() = 1e39;
-  scatter(links, numbers);
-  EXPECT_REFUSED(save(links, path, {.format = "ildg", .precision = 32}), "32 bits cannot");
   between_barriers([&] { EXPECT_TRUE(std::filesystem::is_empty(folder)); });
 }
 
@@ -96,7 +110,7 @@ TEST_F(Formats, SetsOfVectorsComeBack) {
       const RandomSet saved(geometry, site, 3, 1);
       save(saved.set, path, {true});
       EXPECT_EQ(inspect(path).lattice, (Extents{5, 3, 2, 4, 3}));
-      AnyVectorSet loaded(Geometry(Extents{5, 3, 2, 4}), {8, true, site.shape}, 3);
+      AnyVectorSet loaded(geometry, {8, true, site.shape}, 3);
       load(loaded, path);
       save(loaded, path, {true});
       AnyField whole(alone({5, 3, 2, 4, 3}), site);
