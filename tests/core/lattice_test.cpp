@@ -26,6 +26,21 @@ TEST(RankGrid, FitsOrNamesACountThatDoes) {
   EXPECT_REFUSED(check_rank_grid(Extents{8, 2}, Extents{4}, 4), "axes");
 }
 
+TEST(AxisOrder, KeepsGhostsOutOfShortRowsOnACpu) {
+  const auto check = [](int dimensions, Coordinates local, Coordinates grid, Coordinates on_cpu) {
+    constexpr Coordinates axes{0, 1, 2, 3, 4};
+    const AxisOrder order(dimensions, local, grid);
+    EXPECT_EQ(order.to_places(axes), on_gpu ? axes : on_cpu) << "on ranks " << join(grid);
+    EXPECT_EQ(order.to_axes(order.to_places(axes)), axes);
+  };
+  check(4, {32, 32, 32, 16, 1}, {1, 1, 1, 2, 1}, {0, 1, 2, 3, 4});
+  check(4, {32, 16, 32, 32, 1}, {1, 2, 1, 1, 1}, {0, 2, 1, 3, 4});
+  check(4, {16, 32, 32, 32, 1}, {2, 1, 1, 1, 1}, {1, 2, 0, 3, 4});
+  check(4, {16, 16, 16, 32, 1}, {2, 2, 2, 1, 1}, {0, 1, 2, 3, 4});
+  check(3, {512, 512, 512, 1, 1}, {2, 1, 1, 1, 1}, {0, 1, 2, 3, 4});
+  check(2, {50, 100, 1, 1, 1}, {2, 1, 1, 1, 1}, {1, 0, 2, 3, 4});
+}
+
 TEST(Lattice, RanksOwnEachSiteOnce) {
   on_every_grid({5, 7, 3, 9}, [](const Geometry& geometry) {
     std::vector<int> owners(geometry.volume());
