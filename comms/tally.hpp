@@ -41,14 +41,15 @@ struct WideDigit {
 };
 
 /// A partial result. For a sum, `key` is its top bin. For a minimum or maximum it is the value,
-/// coded so that the larger key wins, and the digits are zero. So one merge serves all three.
-template <class Digit>
+/// coded so that the larger key wins, and the digits are zero. So one merge serves all three. With
+/// vectors for both types, it holds a tally in each lane.
+template <class Digit, class Key = std::uint64_t>
 struct BasicTally {
-  std::uint64_t key = 0;
+  Key key{};
   std::array<Digit, 3> digits{};
 
-  LATKE_INLINE void raise_to(std::uint64_t top) {
-    const std::uint64_t shift = top - key;
+  LATKE_INLINE void raise_to(const Key& top) {
+    const Key shift = top - key;
     const Digit zero{};
     digits = {shift == 0 ? digits[0] : zero,
               shift == 0   ? digits[1]

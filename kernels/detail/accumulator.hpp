@@ -28,11 +28,13 @@ LATKE_INLINE Pack<double> keep_lanes(const Pack<double>& value, int end, Operati
 class Accumulator {
   using T = Pack<double>;
   using Bits = VectorOf<std::uint64_t, pack_width<double>>::Aligned;
+  using LaneTallies = BasicTally<Bits, Bits>;
 
  public:
   Accumulator() = default;
   LATKE_INLINE explicit Accumulator(Operation operation)
-      : state_(broadcast<T>(operation == Operation::sum ? scale_of(0) : neutral(Operation::max))),
+      : state_(operation == Operation::sum ? scale_of(Bits{})
+                                           : broadcast<T>(neutral(Operation::max))),
         digits_{} {}
 
   /// At least the square of each term, and NaN only if one of them is. For a CPU this is the
@@ -64,41 +66,58 @@ class Accumulator {
 
   LATKE_INLINE Tally tally(Operation operation, int lane) const {
     if (operation != Operation::sum) return {extreme_key(lane_of(state_, lane)), {}};
-    Tally tally{bin_of_scale(lane_of(state_, lane)), {}};
-    LATKE_UNROLL
-    for (int i = 0; i < 3; ++i) {
-      tally.digits[i] = static_cast<std::int64_t>(lane_of(digits_[i], lane));
-    }
-    return tally;
+    return tally_in(sums(), lane);
   }
 
   /// Of all lanes together.
   LATKE_INLINE Tally tally(Operation operation) const {
-    Tally all = tally(operation, 0);
-    for (int lane = 1; lane < width_of<T>; ++lane) all += tally(operation, lane);
+    if (on_gpu || operation != Operation::sum) {
+      Tally all = tally(operation, 0);
+      for (int lane = 1; lane < width_of<T>; ++lane) all += tally(operation, lane);
+      return all;
+    }
+    LaneTallies lanes = sums();
+    Tally all;
+    for (int lane = 0; lane < width_of<T>; ++lane)
+      all.key = std::max<std::uint64_t>(all.key, lane_of(lanes.key, lane));
+    lanes.raise_to(Bits{} + all.key);
+    for (int lane = 0; lane < width_of<T>; ++lane) all += tally_in(lanes, lane);
     return all;
   }
 
  private:
-  static constexpr int exponent_bias = 1023;
+  /// The biased exponent of the lowest bin's scale.
+  static constexpr int first_scale = 1023 - bins::lowest_exponent;
 
-  /// One over the bin's unit.
-  LATKE_INLINE static double scale_of(std::uint64_t bin) {
-    if (bin == bins::not_finite) return 0;
-    return bits_as<double>((exponent_bias - bins::lowest_exponent - bins::bits * bin) << 52);
+  LATKE_INLINE LaneTallies sums() const {
+    const Bits bin = whole_bins(first_scale - (bits_as<Bits>(state_) >> 52));
+    return {state_ == T{} ? Bits{} + bins::not_finite : bin, digits_};
   }
 
-  LATKE_INLINE static std::uint64_t bin_of_scale(double scale) {
-    if (scale == 0) return bins::not_finite;
-    const auto exponent = static_cast<unsigned>(bits_as<std::uint64_t>(scale) >> 52);
-    return (exponent_bias - bins::lowest_exponent - exponent) / bins::bits;
+  LATKE_INLINE static Tally tally_in(const LaneTallies& lanes, int lane) {
+    Tally tally{lane_of(lanes.key, lane), {}};
+    LATKE_UNROLL
+    for (int i = 0; i < 3; ++i)
+      tally.digits[i] = static_cast<std::int64_t>(lane_of(lanes.digits[i], lane));
+    return tally;
+  }
+
+  /// Vectors of integers have no division. This is exact for any exponent.
+  LATKE_INLINE static Bits whole_bins(const Bits& exponent) {
+    return exponent * ((1 << 20) / bins::bits + 1) >> 20;
+  }
+
+  /// One over the bin's unit.
+  LATKE_INLINE static T scale_of(const Bits& bin) {
+    return bin == bins::not_finite ? T{} : bits_as<T>((first_scale - bins::bits * bin) << 52);
   }
 
   /// The lowest bin in whose units the term is below 2^39.
-  LATKE_INLINE static std::uint64_t bin_of_term(double term) {
-    const auto biased = static_cast<int>(bits_as<std::uint64_t>(term) >> 52 & 0x7ff);
-    if (biased == 0x7ff) return bins::not_finite;
-    return std::max(0, biased - exponent_bias - bins::lowest_exponent + 1) / bins::bits;
+  LATKE_INLINE static Bits bin_of_term(const T& term) {
+    constexpr int least = 1023 + bins::lowest_exponent - 1;
+    const Bits biased = bits_as<Bits>(term) >> 52 & 0x7ff;
+    return biased == 0x7ff ? Bits{} + bins::not_finite
+                           : whole_bins(biased > least ? biased - least : Bits{});
   }
 
   template <int Sign, std::size_t N>
@@ -147,15 +166,11 @@ class Accumulator {
 
   /// Moves each lane's bins up to hold its term.
   LATKE_INLINE void make_room(const T& term) {
-    LATKE_UNROLL
-    for (int lane = 0; lane < width_of<T>; ++lane) {
-      Tally own = tally(Operation::sum, lane);
-      const std::uint64_t needed = bin_of_term(lane_of(term, lane));
-      own.raise_to(needed > own.key ? needed : own.key);
-      set_lane(state_, lane, scale_of(own.key));
-      LATKE_UNROLL
-      for (int i = 0; i < 3; ++i) set_lane(digits_[i], lane, own.digits[i]);
-    }
+    LaneTallies lanes = sums();
+    const Bits needed = bin_of_term(term);
+    lanes.raise_to(needed > lanes.key ? needed : lanes.key);
+    state_ = scale_of(lanes.key);
+    digits_ = lanes.digits;
   }
 
   /// Counts the terms that are not finite, and zeroes them.
