@@ -40,31 +40,32 @@ Box leading_box(const Box& whole, Index row, Index rows) {
 }  // namespace
 
 WholeRows::WholeRows(const Geometry& geometry, const Transfer& transfer)
-    : geometry_(geometry), site_bytes_(transfer.site_bytes()) {
-  const int ranks = geometry.rank_grid()[0];
+    : geometry_(geometry),
+      site_bytes_(transfer.site_bytes()),
+      along_x_(geometry.comm().split(geometry.comm().rank() / geometry.rank_grid()[0])) {
+  const int ranks = along_x_.size();
   const Index row_bytes = geometry.extents()[0] * site_bytes_;
   if (ranks == 1 || transfer.tiled() || row_bytes > longest_row_bytes) return;
-  along_x_.reset(new Communicator(geometry.comm().split(geometry.comm().rank() / ranks)));
   const auto rows = ceil_divide<Index>(rows_of({{}, transfer.piece_extent()}), ranks);
   rows_ = geometry.workspace<RowsWorkspace>().rows.reserve(geometry, "latke::io::rows",
                                                            rows * row_bytes);
 }
 
 Index WholeRows::first_row(const Box& piece, int position) const {
-  return rows_of(piece) * position / along_x_->size();
+  return rows_of(piece) * position / along_x_.size();
 }
 
 void WholeRows::trade(const Box& piece, void* sites, Direction direction) const {
   const auto bytes = [&](Index count) { return static_cast<int>(count * site_bytes_); };
   const auto share = [&](int rank) { return first_row(piece, rank + 1) - first_row(piece, rank); };
-  const int ranks = along_x_->size();
+  const int ranks = along_x_.size();
   Shares own(ranks);
   Shares whole(ranks);
   for (int rank = 0; rank < ranks; ++rank) {
     own.offsets[rank] = bytes(first_row(piece, rank) * piece.extent[0]);
     own.counts[rank] = bytes(share(rank) * piece.extent[0]);
     whole.offsets[rank] = bytes(geometry_.first_owned(0, rank));
-    MPI_Type_vector(static_cast<int>(share(along_x_->rank())),
+    MPI_Type_vector(static_cast<int>(share(along_x_.rank())),
                     bytes(geometry_.first_owned(0, rank + 1)) - whole.offsets[rank],
                     bytes(geometry_.extents()[0]), MPI_BYTE, &whole.types[rank]);
     MPI_Type_commit(&whole.types[rank]);
@@ -72,7 +73,7 @@ void WholeRows::trade(const Box& piece, void* sites, Direction direction) const 
   const auto send = [&](const void* from, const Shares& sent, void* to, const Shares& received) {
     MPI_Alltoallw(from, sent.counts.data(), sent.offsets.data(), sent.types.data(), to,
                   received.counts.data(), received.offsets.data(), received.types.data(),
-                  along_x_->get());
+                  along_x_.get());
   };
   if (direction == Direction::to_rows) {
     send(sites, own, rows_, whole);
@@ -85,9 +86,9 @@ void WholeRows::trade(const Box& piece, void* sites, Direction direction) const 
 void WholeRows::visit_share(Box piece, const Transfer::Visit& visit) const {
   piece.first[0] = 0;
   piece.extent[0] = geometry_.extents()[0];
-  const Index end = first_row(piece, along_x_->rank() + 1);
+  const Index end = first_row(piece, along_x_.rank() + 1);
   char* sites = rows_;
-  for (Index row = first_row(piece, along_x_->rank()); row < end;) {
+  for (Index row = first_row(piece, along_x_.rank()); row < end;) {
     const Box box = leading_box(piece, row, end - row);
     visit(box, sites);
     sites += box.volume() * site_bytes_;
@@ -96,7 +97,7 @@ void WholeRows::visit_share(Box piece, const Transfer::Visit& visit) const {
 }
 
 void WholeRows::run(const Pass& pass, const Transfer::Visit& visit, Direction direction) const {
-  if (!along_x_) return pass(visit);
+  if (rows_ == nullptr) return pass(visit);
   std::exception_ptr failure;
   pass([&](const Box& piece, void* sites) {
     if (direction == Direction::to_rows) trade(piece, sites, direction);

@@ -4,8 +4,6 @@
 
 #include <latke/io/detail/transfer.hpp>
 
-#include <memory>
-
 namespace latke::detail {
 
 class WholeRows {
@@ -31,8 +29,8 @@ class WholeRows {
 
   Geometry geometry_;
   Index site_bytes_;
-  std::unique_ptr<Communicator> along_x_;  ///< null if pieces are visited as they are
-  char* rows_ = nullptr;
+  Communicator along_x_;
+  char* rows_ = nullptr;  ///< null if pieces are visited as they are
 };
 
 }  // namespace latke::detail
