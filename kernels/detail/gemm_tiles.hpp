@@ -44,13 +44,16 @@ struct alignas(Length * sizeof(Word<Real>)) GemmRun {
   std::array<Word<Real>, Length> numbers;
 };
 
-/// A thread's share of one operand's next numbers, on their way from memory to scratch.
+/// A thread's share of one operand's next numbers, on their way from memory to scratch. It takes
+/// `runs` runs of each of several vectors.
 template <class Real, class Sums, int Vectors>
 class GemmPanel {
-  static constexpr int lanes = Sums::depth / Sums::run;  ///< that share a vector
+  static constexpr int gap = Sums::depth / Sums::runs;  ///< from one run to the next
+  static constexpr int lanes = gap / Sums::run;         ///< that share a vector
   static constexpr int apart = Sums::threads / lanes;
   static constexpr int loads = ceil_divide(Vectors, apart);
   using Run = GemmRun<Real, Sums::run>;
+  using Runs = std::array<Run, Sums::runs>;
 
  public:
   LATKE_INLINE GemmPanel(const GemmBatch<Real>& batch, const GemmOperand<Real>& operand, int job,
@@ -63,10 +66,14 @@ class GemmPanel {
 
   /// Here and in `store`, the chunk has `length` numbers left.
   LATKE_INLINE void fetch(int length) {
+    const Complex<Real>* from = next_;
     LATKE_UNROLL
-    for (int n = 0; n < loads; ++n) {
-      if (lane_ * Sums::run < length && n * apart < vectors_)
-        held_[n] = *reinterpret_cast<const Run*>(next_ + n * step_);
+    for (int n = 0; n < loads; ++n, from += step_) {
+      LATKE_UNROLL
+      for (int run = 0; run < Sums::runs; ++run) {
+        if (lane_ * Sums::run + run * gap < length && n * apart < vectors_)
+          held_[n][run] = *reinterpret_cast<const Run*>(from + run * gap);
+      }
     }
     next_ += Sums::depth;
   }
@@ -76,9 +83,12 @@ class GemmPanel {
     if (length < Sums::depth) {
       forget_loads();  // keeps this a branch
       LATKE_UNROLL
-      for (int n = 0; n < loads * Sums::run; ++n) {
-        if (lane_ * Sums::run + n % Sums::run >= length)
-          held_[n / Sums::run].numbers[n % Sums::run] = {};
+      for (Runs& runs : held_) {
+        LATKE_UNROLL
+        for (int n = 0; n < Sums::runs * Sums::run; ++n) {
+          if (lane_ * Sums::run + n / Sums::run * gap + n % Sums::run >= length)
+            runs[n / Sums::run].numbers[n % Sums::run] = {};
+        }
       }
     }
     LATKE_UNROLL
@@ -86,10 +96,12 @@ class GemmPanel {
       // What scratch holds beyond the operand reaches no result. More tests than one would be
       // slower.
       if (n > 0 && n == (loads + 1) / 2 && n * apart >= vectors_) return;
-      Run run = held_[n];
-      for (Word<Real>& number : run.numbers) number.second *= sign;
+      Runs runs = held_[n];
+      for (Run& run : runs) {
+        for (Word<Real>& number : run.numbers) number.second *= sign;
+      }
       if ((n + 1) * apart <= Vectors || vector_ + n * apart < Vectors)
-        stage.put(vector_ + n * apart, lane_, run);
+        stage.put(vector_ + n * apart, lane_, runs);
     }
   }
 
@@ -99,7 +111,7 @@ class GemmPanel {
   int vectors_;  ///< from this thread's first on
   const Complex<Real>* next_;
   Index step_;
-  std::array<Run, loads> held_{};
+  std::array<Runs, loads> held_{};
 };
 
 /// A team takes one tile of one job. `Sums` is a thread's share of the results. It sets the tile's

@@ -24,6 +24,7 @@ struct PlainSums {
   static constexpr int most = std::max(Rows, Columns);
   static constexpr int depth = most == 1 ? 32 : most * sizeof(Real) <= 28 ? 16 : 8;
   static constexpr int run = 1;
+  static constexpr int runs = 1;
   using Number = Word<Real>;
 
   template <int Vectors>
@@ -31,8 +32,8 @@ struct PlainSums {
     /// One more than a tile, so that storing along k meets no bank twice.
     std::array<std::array<Number, Vectors + 1>, depth> numbers;
 
-    LATKE_INLINE void put(int vector, int k, const GemmRun<Real, run>& own) {
-      numbers[k][vector] = own.numbers[0];
+    LATKE_INLINE void put(int vector, int k, const std::array<GemmRun<Real, run>, runs>& own) {
+      numbers[k][vector] = own[0].numbers[0];
     }
   };
 
@@ -144,9 +145,10 @@ void run_own_gemms(const GemmBatch<Real>& batch) {
     GemmDots<Real>{batch}.launch();
   } else if constexpr (sizeof(Real) == sizeof(float)) {
 #ifdef LATKE_SPLIT_SUMS
-    if (split_sums_pay(batch)) return run_split_sums(batch);
-#endif
+    run_split_sums(batch);
+#else
     run_tiles<Real, 1, 2, 3, 4, 5, 7>(batch);
+#endif
   } else {
     run_tiles<Real, 1, 2, 4>(batch);
   }

@@ -14,8 +14,8 @@ namespace latke::detail {
 
 namespace wmma = nvcuda::wmma;
 
-/// A team is two warps by two, and a warp holds `Rows` x `Columns` blocks of results.
-template <int Rows, int Columns>
+/// A team is `Down` x `Across` warps, and a warp holds `Rows` x `Columns` blocks of results.
+template <int Rows, int Columns, int Down, int Across>
 class SplitSums {
   static constexpr int side = 16;  ///< of a block
   static constexpr int parts = 3;
@@ -29,30 +29,31 @@ class SplitSums {
   using Block = wmma::fragment<wmma::accumulator, side, side, side, float>;
 
  public:
-  static constexpr int threads = 4 * warp_size;
-  static constexpr int resident = Rows * Columns > 2 ? 2 : 3;
-  static constexpr int rows = 2 * Rows * side;
-  static constexpr int columns = 2 * Columns * side;
+  static constexpr int threads = Down * Across * warp_size;
+  static constexpr int resident = Columns > 1 ? 2 : 6;
+  static constexpr int rows = Down * Rows * side;
+  static constexpr int columns = Across * Columns * side;
   static constexpr int depth = side;
   static constexpr int run = 2;
+  static constexpr int runs = 2;
 
+  /// Fitted to an H100's times: the blocks that the warps multiply, and the vectors that are split.
+  static Index cost(const GemmBatch<float>& batch) {
+    return 18 * Down * Across * GemmTile<float>::count(batch, Down * side, Across * side) +
+           (rows + columns - 28) * GemmTile<float>::count(batch, rows, columns);
+  }
+
+  /// Both operands have their numbers in one order, which need not be that of memory.
   template <int Vectors>
   struct Stage {
-    std::array<__nv_bfloat162, Vectors * pitch / 2> pairs;
+    std::array<__nv_bfloat16, Vectors * pitch> numbers;
 
-    __device__ void put(int vector, int pair, const GemmRun<float, run>& own) {
-      const auto& [a, b] = own.numbers;
-      split(&pairs[vector * pitch / 2 + pair], a.first, b.first);
-      split(&pairs[(vector * pitch + parts * side) / 2 + pair], a.second, b.second);
-    }
-
-    template <class Parts>
-    __device__ void get(Complex<Parts>& factor, int first_vector) const {
-      LATKE_UNROLL
-      for (int part = 0; part < parts; ++part) {
-        load(factor.re[part], &pairs[(first_vector * pitch + part * side) / 2]);
-        load(factor.im[part], &pairs[(first_vector * pitch + (parts + part) * side) / 2]);
-      }
+    __device__ void put(int vector, int lane, const std::array<GemmRun<float, run>, runs>& own) {
+      const auto& [a, b] = own[0].numbers;
+      const auto& [c, d] = own[1].numbers;
+      __nv_bfloat16* to = &numbers[vector * pitch + lane * run * runs];
+      split(to, {a.first, b.first}, {c.first, d.first});
+      split(to + parts * side, {a.second, b.second}, {c.second, d.second});
     }
   };
 
@@ -63,17 +64,19 @@ class SplitSums {
 
   template <class Stages>
   __device__ void add(const GemmTile<float>& tile, const Stages& stages, int thread) {
+    const __nv_bfloat16* lefts = stages.left.numbers.data() + first_row(thread, 0) * pitch;
+    const __nv_bfloat16* rights = stages.right.numbers.data() + first_column(thread, 0) * pitch;
     std::array<Right, Columns> right;
     LATKE_UNROLL
     for (int j = 0; j < Columns; ++j) {
       if (j == 0 || tile.has_column(first_column(thread, j)))
-        stages.right.get(right[j], first_column(thread, j));
+        load(right[j], rights + j * Across * side * pitch);
     }
     LATKE_UNROLL
     for (int i = 0; i < Rows; ++i) {
       if (!tile.has_row(first_row(thread, i))) break;
       Left left;
-      stages.left.get(left, first_row(thread, i));
+      load(left, lefts + i * Down * side * pitch);
       LATKE_UNROLL
       for (int j = 0; j < Columns; ++j) {
         if (tile.has_column(first_column(thread, j)))
@@ -103,19 +106,32 @@ class SplitSums {
  private:
   // The warps' blocks alternate, so that they share the saving at a product's edge.
   __device__ static int first_row(int thread, int i) {
-    return (2 * i + thread / warp_size % 2) * side;
+    return (Down * i + thread / warp_size % Down) * side;
   }
   __device__ static int first_column(int thread, int j) {
-    return (2 * j + thread / warp_size / 2) * side;
+    return (Across * j + thread / warp_size / Down) * side;
   }
 
-  __device__ static void split(__nv_bfloat162* to, float a, float b) {
+  /// Rounds two floats to a pair of bfloat16, and leaves the rest.
+  __device__ static unsigned take_leading(float2& rest) {
+    const auto leading = bits_as<unsigned>(__float22bfloat162_rn(rest));
+    rest.x -= bits_as<float>(leading << 16);
+    rest.y -= bits_as<float>(leading & 0xffff0000);
+    return leading;
+  }
+
+  __device__ static void split(__nv_bfloat16* to, float2 first, float2 second) {
+    LATKE_UNROLL
+    for (int part = 0; part < parts; ++part)
+      *reinterpret_cast<uint2*>(to + part * side) = {take_leading(first), take_leading(second)};
+  }
+
+  template <class Parts>
+  __device__ static void load(Complex<Parts>& factor, const __nv_bfloat16* from) {
     LATKE_UNROLL
     for (int part = 0; part < parts; ++part) {
-      const __nv_bfloat162 leading = __floats2bfloat162_rn(a, b);
-      to[part * side / 2] = leading;
-      a -= bits_as<float>(bits_as<unsigned>(leading) << 16);
-      b -= bits_as<float>(bits_as<unsigned>(leading) & 0xffff0000);
+      load(factor.re[part], from + part * side);
+      load(factor.im[part], from + (parts + part) * side);
     }
   }
 
@@ -154,21 +170,18 @@ class SplitSums {
   std::array<Complex<Block>, Rows * Columns> sums_;
 };
 
-/// An empty tile takes half of a full one's time, so at least two fifths must be in use.
-inline bool split_sums_pay(const GemmBatch<float>& batch) {
-  return 5 * GemmTile<float>::count(batch, 16, 16) > 2 * 16 * GemmTile<float>::count(batch, 64, 64);
+/// Takes the tile that is fastest for the product's shape.
+template <class... Sums>
+void run_best_of(const GemmBatch<float>& batch) {
+  const std::array costs{Sums::cost(batch)...};
+  const std::array launches{
+      +[](const GemmBatch<float>& own) { GemmTiles<float, Sums>{own}.launch(); }...};
+  launches.at(std::min_element(costs.begin(), costs.end()) - costs.begin())(batch);
 }
 
-/// Narrower tiles are taken where they were faster on an H100.
 inline void run_split_sums(const GemmBatch<float>& batch) {
-  const int rows = batch.left.vectors;
-  const int columns = batch.right.vectors;
-  if (rows <= 32) return GemmTiles<float, SplitSums<1, 2>>{batch}.launch();
-  if (columns <= 32 || (columns > 128 && columns <= 160))
-    return GemmTiles<float, SplitSums<2, 1>>{batch}.launch();
-  if (rows > 64 && rows <= 96 && columns > 64 && columns <= 96)
-    return GemmTiles<float, SplitSums<3, 1>>{batch}.launch();
-  GemmTiles<float, SplitSums<2, 2>>{batch}.launch();
+  run_best_of<SplitSums<2, 1, 1, 2>, SplitSums<3, 1, 1, 2>, SplitSums<2, 2, 2, 2>,
+              SplitSums<3, 2, 2, 2>>(batch);
 }
 
 }  // namespace latke::detail
