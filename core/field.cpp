@@ -42,7 +42,7 @@ bool has_short_rows(const Geometry& geometry) {
   const Coordinates extent = order.to_places(geometry.largest_local_box().extent);
   // A plane's slots are counted in int.
   return !on_gpu && geometry.dimensions() > 1 && geometry.rank_grid()[order.axis_at(0)] == 1 &&
-         extent[0] < short_row_limit && extent[1] < 1 << 22;
+         extent[0] < short_row_limit && Index{extent[0]} * extent[1] < 1 << 29;
 }
 
 Layout steps_of(const Geometry& geometry, int step) {

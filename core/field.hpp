@@ -10,8 +10,8 @@ namespace latke {
 
 class HaloPlan;
 
-/// Longer rows lose little to padding.
-inline constexpr int short_row_limit = 128;
+/// Longer rows lose little to padding, or to the start of a stencil's stretch.
+inline constexpr int short_row_limit = 512;
 
 /// Whether a CPU stores the rows of each plane back to back, with no padding or ghosts between.
 bool has_short_rows(const Geometry& geometry);

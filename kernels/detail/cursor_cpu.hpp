@@ -11,11 +11,11 @@ struct RowsOfLine {
   explicit RowsOfLine(const Layout& steps)
       : length(steps.extent[0]),
         by_length(length),
-        reciprocal(steps.joined ? ceil_divide(1 << 16, length) : 0) {}
+        reciprocal(steps.joined ? ceil_divide(1 << 20, length) : 0) {}
 
   int length;
   Divisor by_length;
-  int reciprocal;  ///< in 16 bits, which is exact for a short row and a batch of lanes
+  int reciprocal;  ///< in 20 bits, which is exact for a short row and a batch of lanes
 };
 
 /// The site being visited: lane `lane` of a step that starts at `x`, where x runs along the line.
@@ -35,7 +35,7 @@ struct Cursor {
     Coordinates site = x;
     auto first = static_cast<unsigned>(x[0]);
     site[1] += static_cast<int>(rows.by_length.take(first));
-    const int further = (static_cast<int>(first) + lane) * rows.reciprocal >> 16;
+    const int further = (static_cast<int>(first) + lane) * rows.reciprocal >> 20;
     site[0] = static_cast<int>(first) + lane - further * rows.length;
     site[1] += further;
     return site;

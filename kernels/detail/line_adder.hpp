@@ -78,9 +78,11 @@ class LineAdder {
     return columns_[component].tally(operation_);
   }
 
-  Tally tally(int component, int site) const requires BySite {
+  /// Of one site, or if `whole` of the pack of doubles that starts with it.
+  Tally tally(int component, int site, bool whole) const requires BySite {
     const int column = (site / lanes - first_) * share_.components + component;
-    return columns_[column * halves + site / width % halves].tally(operation_, site % width);
+    const Accumulator& sums = columns_[column * halves + site / width % halves];
+    return whole ? sums.tally(operation_) : sums.tally(operation_, site % width);
   }
 
  private:

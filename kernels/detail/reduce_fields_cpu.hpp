@@ -92,14 +92,19 @@ class ReduceLines {
   /// Each site has lanes of its own, a few packs at a time so that they stay in the cache. Its
   /// slice gets them at the end.
   void add_across(const Task& task, int site, int end_site, int repeats) const {
+    constexpr int width = pack_width<double>;
+    const auto inner = static_cast<int>(slices_.inner);
     const int most = std::max(1, 256 / task.components);
     while (site < end_site) {
       const int first = site / lanes;
       const int packs = std::min(most, ceil_divide(end_site, int{lanes}) - first);
       const Adder sums = add_lines(task, 0, first, packs, repeats);
-      for (; site < std::min(end_site, (first + packs) * lanes); ++site) {
-        const int slice = site / static_cast<int>(slices_.inner) % static_cast<int>(slices_.count);
-        for (int c = 0; c < task.components; ++c) partial(task, slice, c) += sums.tally(c, site);
+      while (site < std::min(end_site, (first + packs) * lanes)) {
+        const int slice = site / inner % static_cast<int>(slices_.count);
+        const bool whole = site % width == 0 && site % inner + width <= inner;
+        for (int c = 0; c < task.components; ++c)
+          partial(task, slice, c) += sums.tally(c, site, whole);
+        site += whole ? width : 1;
       }
     }
   }
@@ -129,10 +134,12 @@ class ReduceLines {
   int parts_ = 1;
 };
 
-/// Merging a plane's lanes into their slices costs as much as adding some tens of planes.
+/// Short rows are slow to read a plane apart, but merging a plane's lanes into their slices costs
+/// as much as adding some tens of planes.
 inline bool has_many_short_planes(const Layout& layout) {
-  return layout.extent[0] < short_row_limit && layout.folded(2).extent[1] == 1 &&
-         Slices(layout.extent, 1).outer >= 32;
+  const int row = layout.extent[0];
+  return row < short_row_limit && layout.folded(2).extent[1] == 1 &&
+         Slices(layout.extent, 1).outer >= std::max(32, row / 2);
 }
 
 /// Totals from `first` on are [slice][component].

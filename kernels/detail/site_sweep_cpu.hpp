@@ -116,8 +116,8 @@ class SiteSweep {
     }
     const int rest = sites - at.in_stretch;
     if (rest == 0) return;
+    batch.pad(visitor_, filled, step);
     visit_lanes<step>(at, rest, batch, filled);
-    batch.pad(visitor_, filled + rest, filled + step);
     count_step();
   }
 

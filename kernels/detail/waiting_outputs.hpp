@@ -17,15 +17,15 @@ struct alignas(vector_bytes) WaitingOutputs {
 
   std::array<std::array<double, batch_sites>, n> outputs;
 
-  LATKE_INLINE void pad(const Visitor& visitor, int first, int end) {
+  LATKE_INLINE void pad(const Visitor& visitor, int first, int sites) {
     for (std::size_t k = 0; k != n; ++k) {
-      for (int i = first; i < end; ++i) outputs[k][i] = visitor.neutral_outputs[k];
+      for (int i = 0; i < sites; ++i) outputs[k][first + i] = visitor.neutral_outputs[k];
     }
   }
 
   LATKE_INLINE void add_all(const Visitor& visitor, Accumulators& accumulators, int sites) {
     if (sites == 0) return;
-    pad(visitor, sites, batch_sites);
+    pad(visitor, sites, batch_sites - sites);
     add_batch(visitor, accumulators);
   }
 

@@ -42,9 +42,9 @@ class Reduction : public testing::Test {};
 TYPED_TEST_SUITE(Reduction, Reals);
 
 TYPED_TEST(Reduction, WholeFieldsAndSlicesAreExactlyRounded) {
-  for (const Extents& extents :
-       {Extents{5, 7, 3, 9}, Extents{16, 6, 32}, Extents{9001}, Extents{17, 19, 21},
-        Extents{131, 9, 2}, Extents{100, 300}, Extents{48, 50, 33}, Extents{21, 101, 35}}) {
+  for (const Extents& extents : {Extents{5, 7, 3, 9}, Extents{16, 6, 32}, Extents{9001},
+                                 Extents{17, 19, 21}, Extents{515, 9, 2}, Extents{133, 4, 67},
+                                 Extents{100, 300}, Extents{48, 50, 33}, Extents{21, 101, 35}}) {
     on_every_grid(extents, [&](const Geometry& geometry) {
       for (const int reals : {1, 6}) {
         AnyField field(geometry, {sizeof(TypeParam), false, {reals}});

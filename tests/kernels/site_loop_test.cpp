@@ -31,7 +31,7 @@ std::array<double, 3> divergence(Field<double, 3>& to, const Field<std::array<Re
 TYPED_TEST(SiteLoop, StencilWithReductionsMatchesANaiveOneOnAllRanks) {
   using Vector = std::array<TypeParam, 3>;
   for (const Extents& extents :
-       {Extents{45, 7, 3}, Extents{32, 8, 6}, Extents{24, 5, 3}, Extents{141, 3, 4}}) {
+       {Extents{45, 7, 3}, Extents{32, 8, 6}, Extents{24, 5, 3}, Extents{525, 3, 4}}) {
     const auto single = uniform_field<Vector, 3>(alone(extents), 1);
     Field<double, 3> single_result(single.lattice());
     const std::array<double, 3> outputs = divergence(single_result, single);
@@ -81,6 +81,26 @@ TEST(SiteLoopOutputs, AreGlobalOrLocalAsChosenAtRunTime) {
         65 * 32, own.back(), 0, std::accumulate(own.begin(), own.end(), 0.0), 64, own.front()};
     EXPECT_EQ(reduce_site_numbers(Lattice<2>(geometry), kinds), expected);
   });
+}
+
+std::array<double, 2> misplaced_sites(const Field<double, 2>& numbers) {
+  const int length = numbers.geometry().extents()[0];
+  return reduce_sites(
+      "misplaced", {Reduce::sum, Reduce::sum}, read(numbers), position(numbers.lattice()),
+      KOKKOS_LAMBDA(double number, const Position<2>& at, Outputs<2>& out) {
+        out[0] = at.x[0] >= 0 && at.x[0] < length ? 0 : 1;
+        out[1] = at.x[0] + length * at.x[1] == number ? 0 : 1;
+      });
+}
+
+TEST(SiteLoopPositions, AreRightInRowsOfAnyLength) {
+  for (int length = 1; length < 530; length += world_size()) {
+    Field<double, 2> field(Lattice<2>({length, 24}));
+    Numbers numbers(field.geometry().volume());
+    std::iota(numbers.begin(), numbers.end(), 0.0);
+    scatter(field, numbers);
+    ASSERT_EQ(misplaced_sites(field), (std::array<double, 2>{})) << length;
+  }
 }
 
 /// Output k gets the site's value where the site number is k modulo 20.

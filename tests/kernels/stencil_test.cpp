@@ -82,8 +82,8 @@ TYPED_TEST(Stencils, FindTheirNeighboursInRowsOfAnyLength) {
                                  {3, 2, 5},
                                  {1, 70, 2},
                                  {21, 70, 3},
-                                 {127, 111, 2},
-                                 {131, 3, 2},
+                                 {511, 29, 2},
+                                 {515, 3, 2},
                                  {2112, 19, 2}}) {
     check_neighbours<TypeParam>(extents, 5, {5, 0, -1});
   }
@@ -122,7 +122,7 @@ double narrow_next(Field<float, 3>& to, const Field<double, 3>& from) {
 
 TEST(MixedPrecisionStencils, WriteFloatsFromTheMiddleOfAPack) {
   // A split of x or y makes the interior start one pack of doubles into the line.
-  for (const Extents& extents : {Extents{300, 3, 3}, Extents{4, 90, 3}, Extents{8, 60, 3}}) {
+  for (const Extents& extents : {Extents{600, 3, 3}, Extents{4, 90, 3}, Extents{8, 60, 3}}) {
     const Numbers in = gather(make_field<double>(alone(extents), 0));
     Numbers expected;
     for (Index site = 0; site < std::ssize(in); ++site)
