@@ -6,7 +6,7 @@
 // A site's slot is the sum over axes of coordinate times stride. Slot s is lane
 // s % lanes of block s / lanes. On a GPU there are 32 lanes, and neighbouring reals form words of
 // two. On a CPU the lanes are one pack, and each line of sites is padded to whole packs. A line is
-// a row along x or, where rows are short, all the rows of an xy plane joined.
+// a row along x or, where rows are short and ragged, all the rows of an xy plane joined.
 //
 // Ghosts follow the interior along their axis, the upper ones and then the lower ones. So every
 // axis is periodic in storage, with the same index arithmetic whether it is split or not.

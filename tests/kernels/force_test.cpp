@@ -75,8 +75,9 @@ TYPED_TEST(Force, OfAnyTableMatchesTheNaiveOne) {
 }
 
 TYPED_TEST(Force, OnTinyLongAndWideLattices) {
-  for (const Extents& extents : {Extents{1, 2, 1, 4}, Extents{33, 2, 2, 2}, Extents{2, 11, 19, 2},
-                                 Extents{515, 2, 1, 2}, Extents{19, 21, 1, 2}}) {
+  for (const Extents& extents :
+       {Extents{1, 2, 1, 4}, Extents{33, 2, 2, 2}, Extents{2, 11, 19, 2}, Extents{515, 2, 1, 2},
+        Extents{259, 3, 1, 2}, Extents{19, 21, 1, 2}}) {
     check_force<TypeParam>(extents, actions()[2].table());
   }
   check_force<TypeParam>({17, 1, 2, 2}, actions()[3].table());
