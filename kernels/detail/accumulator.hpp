@@ -19,8 +19,8 @@ LATKE_INLINE Pack<double> keep_lanes(const Pack<double>& value, int end, Operati
   using T = Pack<double>;
   if (first <= 0 && end >= width_of<T>) return value;
   const T lane = lane_numbers<T>();
-  const auto kept = (lane >= broadcast<T>(first)) & (lane < broadcast<T>(end));
-  return kept ? value : broadcast<T>(neutral(operation));
+  const T dropped = broadcast<T>(neutral(operation));
+  return lane < broadcast<T>(first) ? dropped : lane < broadcast<T>(end) ? value : dropped;
 }
 
 /// Each lane is an accumulator of its own.
