@@ -67,7 +67,7 @@ TEST_F(Formats, TwoRowLinksGoIntoEveryFormat) {
 }
 
 TEST_F(Formats, AFormThatCannotHoldTheFieldIsRefused) {
-  const auto links = Storage<double, 3>::random(Geometry(Extents{4, 3, 2, 4}));
+  auto links = Storage<double, 3>::random(Geometry(Extents{4, 3, 2, 4}));
   EXPECT_REFUSED(save(links, path, {.format = "milc"}), "--precision 32");
   EXPECT_REFUSED(save(links, path, {.format = "openqcd"}), "even extents");
   EXPECT_REFUSED(save(links, path, {.format = "ildg", .two_rows = true}), "only NERSC");
@@ -75,6 +75,10 @@ TEST_F(Formats, AFormThatCannotHoldTheFieldIsRefused) {
   EXPECT_REFUSED(save(links, path, {.format = "gif"}), "no format 'gif'");
   EXPECT_REFUSED(save(Field<double, 4>(links.lattice()), path, {.format = "nersc"}),
                  "gauge fields only");
+  Numbers numbers = gather(links);
+  numbers.back() = 1e39;
+  scatter(links, numbers);
+  EXPECT_REFUSED(save(links, path, {.format = "ildg", .precision = 32}), "32 bits cannot");
   between_barriers([&] { EXPECT_TRUE(std::filesystem::is_empty(folder)); });
 }
 
