@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(latke VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Lattice field kernels on Kokkos and MPI")
 
@@ -6,7 +6,6 @@ set(LATKE_BACKEND "" CACHE STRING "Serial, OpenMP, Cuda, HIP or SYCL, which Kokk
 option(LATKE_BUILD_PROGRAMS "Build latke and latke-perf" ${PROJECT_IS_TOP_LEVEL})
 option(LATKE_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(LATKE_INSTALL "Add the rules for installing and packaging" ${PROJECT_IS_TOP_LEVEL})
-option(LATKE_WARNINGS_AS_ERRORS "Stop at a warning in Latke's code" OFF)
 option(LATKE_PARALLEL_HDF5 "Prefer a parallel HDF5 to a serial one" ON)
 option(LATKE_UNITY_BUILD "Compile light sources in groups, which halves the build's time" ON)
 set(LATKE_CPU native CACHE STRING "The processor to build for, as -march names it; empty for none")
@@ -19,15 +18,20 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 endif()
-set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 latke_find_library_dependencies()
+# nvcc has no C++23 before 13.3, so the code that it compiles keeps to C++20.
+set(CMAKE_CXX_STANDARD 23)
+if(LATKE_FOUND_BACKEND STREQUAL Cuda)
+  set(CMAKE_CXX_STANDARD 20)
+endif()
 include(cmake/targets.cmake)
 
 add_subdirectory(core)

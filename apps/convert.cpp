@@ -18,9 +18,8 @@ void convert(Options& options) {
   options.parse();
   if (!precision.empty()) output.precision = std::stoi(precision);
   // What fails for the most modest gauge field is wrong whatever the input.
-  naming<UsageError>(output.two_rows ? "--two-rows" : "--precision", [&] {
-    check_format({2, 2, 2, 2}, {sizeof(float), true, {4, 3, 3}}, output);
-  });
+  naming<UsageError>(output.two_rows ? "--two-rows" : "--precision",
+                     [&] { check_format({2, 2, 2, 2}, {sizeof(float), true, {4, 3, 3}}, output); });
 
   const FileInfo found = inspect(in, MPI_COMM_WORLD, input);
   naming(out, [&] { check_format(found.lattice, found.site, output); });
@@ -37,7 +36,7 @@ void convert(Options& options) {
     const double rounding = output.precision == 32 ? 1e-6 : 1e-14;
     if (const double defect = output.two_rows ? su3_defect(links) : 0; defect > rounding) {
       printer.message(text(out, ": its third rows will be rebuilt, and differ from those of ", in,
-                           " by about ", std::setprecision(2), defect));
+                           " by about ", std::format("{:.2}", defect)));
     }
   } else {
     AnyField field = common.field_for(in, found, found.site);

@@ -91,7 +91,7 @@ void flow_files(const FlowJob& job, const Action& action, double step) {
   // The default step lies below the bound, which is slow to work out.
   if (job.step && step > action.flow_step_bound()) {
     printer.message(text("warning: the step ", step, " is above this action's stability bound of ",
-                         std::setprecision(3), action.flow_step_bound(),
+                         std::format("{:.3}", action.flow_step_bound()),
                          ", so results may be wrong"));
   }
   auto links = job.common.links_for<Su3Field<Real>>(job.files[0], found[0]);

@@ -62,7 +62,7 @@ struct HmcJob {
   std::string chain() const {
     std::vector<std::string> loops;
     for (const LoopTerm& term : parameters.action.terms()) {
-      loops.push_back(text(term.shape, '=', std::setprecision(15), term.coefficient));
+      loops.push_back(std::format("{}={:.15}", term.shape, term.coefficient));
     }
     std::sort(loops.begin(), loops.end());
     return to_json_line({{"lattice", join(input.lattice)},

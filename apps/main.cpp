@@ -1,6 +1,6 @@
 #include "subcommand.hpp"
 
-#include <iomanip>
+#include <format>
 
 namespace latke::app {
 namespace {
@@ -24,7 +24,7 @@ constexpr std::array subcommands{
 std::string usage() {
   std::string lines = "Usage: latke SUBCOMMAND [OPTIONS], alone or under mpirun\n\n";
   for (const Subcommand& subcommand : subcommands) {
-    lines += text("  ", std::left, std::setw(10), subcommand.name, subcommand.purpose, '\n');
+    lines += std::format("  {:10}{}\n", subcommand.name, subcommand.purpose);
   }
   return lines + "\nlatke SUBCOMMAND --help lists the options.\n";
 }

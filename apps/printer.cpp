@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include <cmath>
-#include <iomanip>
+#include <format>
 #include <iostream>
 #include <utility>
 
@@ -33,7 +33,7 @@ Json to_json(const T& value) {
   return value;
 }
 
-std::string spelled(double value) { return text(std::setprecision(13), value); }
+std::string spelled(double value) { return std::format("{:.13}", value); }
 std::string spelled(const std::optional<double>& value) { return value ? spelled(*value) : "none"; }
 std::string spelled(bool value) { return value ? "yes" : "no"; }
 std::string spelled(const std::vector<int>& extents) { return join(extents); }
@@ -48,12 +48,11 @@ std::string spelled(const T& value) {
   return text(value);
 }
 
-void print_line(const std::string& line) { std::cout << line << std::endl; }
+void print_line(const std::string& line) { std::cout << line << '\n' << std::flush; }
 
 std::string spelled_time(double seconds) {
   const auto whole = static_cast<std::int64_t>(std::min(seconds + 0.5, 1e15));
-  return text(whole / 3600, ':', std::setfill('0'), std::setw(2), whole / 60 % 60, ':',
-              std::setw(2), whole % 60);
+  return std::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
 }  // namespace
@@ -84,7 +83,7 @@ void Printer::list(const Record& record) {
   for (const auto& entry : record)
     width = std::max(width, static_cast<int>(entry.first.size()) + 2);
   for (const auto& [key, value] : record) {
-    std::cout << text(std::left, std::setw(width), key) << to_text(value) << std::endl;
+    print_line(std::format("{:{}}{}", key, width, to_text(value)));
   }
 }
 
@@ -100,11 +99,11 @@ void Printer::row(const Record& record) {
       continue;
     }
     const int width = line.empty() ? 10 : column_width;
-    heading += text(std::setw(width), key);
-    line += text(std::setw(width), to_text(value));
+    heading += std::format("{:>{}}", key, width);
+    line += std::format("{:>{}}", to_text(value), width);
   }
   if (heading_ != heading + "\n") start_table(heading + "\n");
-  std::cout << line << std::endl;
+  print_line(line);
 }
 
 void Printer::group(const std::string& name, const Record& record) {

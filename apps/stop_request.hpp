@@ -12,7 +12,7 @@ class StopRequest {
  public:
   explicit StopRequest(std::optional<double> seconds) : seconds_(seconds), start_(MPI_Wtime()) {
     for (const int signal : {SIGTERM, SIGUSR1, SIGINT}) {
-      struct sigaction action {};
+      struct sigaction action{};
       action.sa_handler = [](int /*signal*/) { signalled = 1; };
       // A second interrupt ends the run at once.
       action.sa_flags = static_cast<int>(SA_RESTART | (signal == SIGINT ? SA_RESETHAND : 0));

@@ -6,7 +6,7 @@
 #include <latke/io/files.hpp>
 #include <latke/kernels/gauge/action.hpp>
 
-#include <iomanip>
+#include <format>
 
 namespace latke::app {
 
@@ -65,7 +65,7 @@ struct InputOptions : LoadOptions {
   void load_su3(Su3Field<Real>& links, const std::string& file, Printer& printer) const {
     if (const double defect = load(links, file, *this); defect > 0) {
       printer.message(text(file, ": projected the links to SU(3); they were off by up to ",
-                           std::setprecision(2), defect));
+                           std::format("{:.2}", defect)));
     }
   }
 };

@@ -6,7 +6,7 @@
 #include <toml++/toml.h>
 #include <CLI/CLI.hpp>
 
-#include <iomanip>
+#include <format>
 
 namespace latke::app {
 
@@ -58,9 +58,9 @@ class TomlConfig : public CLI::ConfigBase {
 
   static std::string spelled(const toml::node& value, const std::string& place) {
     if (value.is_string()) return **value.as_string();
-    if (value.is_boolean()) return text(std::boolalpha, **value.as_boolean());
+    if (value.is_boolean()) return std::format("{}", **value.as_boolean());
     if (value.is_integer()) return text(**value.as_integer());
-    if (value.is_floating_point()) return text(std::setprecision(17), **value.as_floating_point());
+    if (value.is_floating_point()) return std::format("{:.17}", **value.as_floating_point());
     if (value.is_time()) return text(**value.as_time());
     if (!value.is_array()) throw UsageError(place, " takes text, numbers or a list of them");
     std::vector<std::string> parts;

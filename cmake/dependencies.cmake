@@ -34,12 +34,23 @@ function(latke_check_backend)
       "Install Kokkos and Kokkos Kernels with -DKokkos_ENABLE_${wanted}=ON, and configure a fresh "
       "build folder with their prefix in CMAKE_PREFIX_PATH.")
   endif()
-  if(found MATCHES "HIP|SYCL" AND NOT CMAKE_CXX_COMPILER_ID MATCHES "Clang|IntelLLVM")
-    message(FATAL_ERROR
-      "The ${found} back end needs the compiler that built Kokkos. Configure a fresh build folder "
-      "with -DCMAKE_CXX_COMPILER=${Kokkos_CXX_COMPILER}.")
-  endif()
   set(LATKE_FOUND_BACKEND ${found} PARENT_SCOPE)
+endfunction()
+
+function(latke_check_compiler)
+  set(least_gcc 16)
+  if(LATKE_FOUND_BACKEND STREQUAL Cuda)
+    set(least_gcc 15)  # nvcc 13.0 to 13.2 refuse a later one
+  endif()
+  if(LATKE_FOUND_BACKEND MATCHES "HIP|SYCL" AND NOT CMAKE_CXX_COMPILER_ID MATCHES "Clang|IntelLLVM")
+    set(wanted "the compiler that built Kokkos, ${Kokkos_CXX_COMPILER}")
+  elseif(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS least_gcc)
+    set(wanted "GCC ${least_gcc}, not ${CMAKE_CXX_COMPILER_VERSION}")
+  else()
+    return()
+  endif()
+  message(FATAL_ERROR "Latke's ${LATKE_FOUND_BACKEND} back end needs ${wanted}. "
+    "Configure a fresh build folder with it in CMAKE_CXX_COMPILER.")
 endfunction()
 
 macro(latke_find_kokkos)
@@ -47,6 +58,7 @@ macro(latke_find_kokkos)
     latke_find("Kokkos 3.4 or later" libtrilinos-kokkos-dev Kokkos 3.4 HINTS ${LATKE_KOKKOS_HINT})
   endif()
   latke_check_backend()
+  latke_check_compiler()
   if(NOT TARGET Kokkos::kokkoskernels AND NOT TARGET trilinos_kokkoskernels)
     latke_find("Kokkos Kernels" libtrilinos-kokkos-kernels-dev KokkosKernels HINTS ${LATKE_KERNELS_HINT})
   endif()

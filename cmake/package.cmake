@@ -27,8 +27,9 @@ if(LATKE_BUILD_PROGRAMS)
   install(FILES perf/results/peers.json DESTINATION ${data_dir}/perf/results)
 endif()
 
-# dpkg-shlibdeps names what the programs load. The list names what users of the library build with.
-set(depends g++ cmake libopenmpi-dev openmpi-bin librandom123-dev libdeflate-dev)
+# dpkg-shlibdeps names what the programs load. The list names what users of the library build with,
+# except for GCC and CMake: Debian 12's are too old.
+set(depends libopenmpi-dev openmpi-bin librandom123-dev libdeflate-dev)
 if(HDF5_IS_PARALLEL)
   list(APPEND depends libhdf5-openmpi-dev)
 else()

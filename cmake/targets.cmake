@@ -55,9 +55,6 @@ endforeach()
 
 function(latke_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow)
-  if(LATKE_WARNINGS_AS_ERRORS)
-    target_compile_options(${target} PRIVATE -Werror)
-  endif()
 endfunction()
 
 # latke_sources(TARGET GROUP FILE...). Parsing Kokkos takes longer than most of Latke's files do, so

@@ -6,6 +6,6 @@ latke_sources(latke_core all
   rank_grid.cpp site.cpp)
 target_include_directories(latke_core PUBLIC
   $<BUILD_INTERFACE:${LATKE_INCLUDE_DIR}> $<BUILD_INTERFACE:${LATKE_GENERATED_DIR}>)
-target_compile_features(latke_core PUBLIC cxx_std_20)
+target_compile_features(latke_core PUBLIC cxx_std_${CMAKE_CXX_STANDARD})
 target_compile_options(latke_core PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:${LATKE_FLAGS}>")
 target_link_libraries(latke_core PUBLIC Kokkos::kokkos MPI::MPI_CXX latke::random123)

@@ -65,7 +65,7 @@ template <Adjoint Which = Adjoint::none, class T>
 LATKE_INLINE Complex<T> multiply_add(const Complex<T>& a, const Complex<T>& b,
                                      const Complex<T>& c) {
   const Complex<T> left = Which == Adjoint::left ? conj(a) : a;
-  return fma_imaginary < Which == Adjoint::right ? -1 : 1 > (b.im, left, fma(b.re, left, c));
+  return fma_imaginary<Which == Adjoint::right ? -1 : 1>(b.im, left, fma(b.re, left, c));
 }
 
 template <Adjoint Which = Adjoint::none, class T>
@@ -73,7 +73,7 @@ LATKE_INLINE Complex<T> multiply(const Complex<T>& a, const Complex<T>& b) {
   if constexpr (Which == Adjoint::left) {
     return multiply<Adjoint::right>(b, a);
   } else {
-    return fma_imaginary < Which == Adjoint::right ? -1 : 1 > (b.im, a, b.re * a);
+    return fma_imaginary<Which == Adjoint::right ? -1 : 1>(b.im, a, b.re * a);
   }
 }
 

@@ -101,14 +101,18 @@ class Field : public AnyField {
   using SiteType = Site;
   using Real = RealOf<Site>;
 
-  explicit Field(const Lattice<D>& lattice) requires(!has_runtime_size<Site>)
+  explicit Field(const Lattice<D>& lattice)
+    requires(!has_runtime_size<Site>)
       : AnyField(lattice, SiteTraits<Site>::format()) {}
 
-  Field(const Lattice<D>& lattice, int components) requires has_runtime_size<Site>
+  Field(const Lattice<D>& lattice, int components)
+    requires has_runtime_size<Site>
       : AnyField(lattice, {sizeof(Real), false, {components}}) {}
 
   /// Takes over a field whose type was found at run time. Throws if it is of another type.
-  explicit Field(AnyField&& field) requires(!has_runtime_size<Site>) : AnyField(std::move(field)) {
+  explicit Field(AnyField&& field)
+    requires(!has_runtime_size<Site>)
+      : AnyField(std::move(field)) {
     if (format() != SiteTraits<Site>::format() || geometry().dimensions() != D) {
       throw Error("the field is not of the type that it is converted to");
     }

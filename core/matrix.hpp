@@ -43,9 +43,8 @@ LATKE_INLINE Matrix<T, Rows, Columns> make_matrix(const Element& element) {
 
 template <class T, int Rows = 3, int Columns = Rows>
 LATKE_INLINE Matrix<T, Rows, Columns> identity() {
-  return make_matrix<T, Rows, Columns>([](int i, int j) {
-    return Complex<T>{broadcast<T>(i == j ? 1 : 0), T{}};
-  });
+  return make_matrix<T, Rows, Columns>(
+      [](int i, int j) { return Complex<T>{broadcast<T>(i == j ? 1 : 0), T{}}; });
 }
 
 template <int Kept, class T, int Rows, int Columns>
@@ -94,8 +93,8 @@ LATKE_INLINE void multiply_row(ColourVector<T, N>& c, const ColourVector<T, N>& 
       const Complex<T>& right = Adjoined ? b(j, k) : b(k, j);
       T part = half % 2 == 0 ? right.re : right.im;
       finish_here(part);
-      c[j] = half % 2 != 0  ? fma_imaginary < Adjoined ? -1 : 1 > (part, a[k], c[j])
-              : Add || k > 0 ? fma(part, a[k], c[j])
+      c[j] = half % 2 != 0  ? fma_imaginary<Adjoined ? -1 : 1>(part, a[k], c[j])
+             : Add || k > 0 ? fma(part, a[k], c[j])
                             : part * a[k];
       finish_here(c[j].re);
       finish_here(c[j].im);

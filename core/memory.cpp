@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <format>
 #include <fstream>
-#include <iomanip>
 #include <limits>
 
 namespace latke {
@@ -53,7 +53,7 @@ std::string spell_bytes(double bytes) {
   constexpr std::array units{"bytes", "KiB", "MiB", "GiB", "TiB"};
   std::size_t unit = 0;
   for (; bytes >= 1000 && unit + 1 < units.size(); ++unit) bytes /= 1024;
-  return text(std::setprecision(3), bytes, ' ', units.at(unit));
+  return std::format("{:.3} {}", bytes, units.at(unit));
 }
 
 double available_host_bytes() {

@@ -45,7 +45,7 @@ struct ElementOf {
 };
 
 template <class T>
-requires std::is_arithmetic_v<T>
+  requires std::is_arithmetic_v<T>
 struct ElementOf<T> {
   using Type = T;
 };

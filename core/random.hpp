@@ -30,7 +30,8 @@ class RandomStreams {
   using Sites = std::array<Index, width_of<T>>;
 
   LATKE_INLINE RandomStreams(RandomKey key, const Sites& sites) : key_(key), sites_(sites) {}
-  LATKE_INLINE RandomStreams(RandomKey key, Index site) requires(width_of<T> == 1)
+  LATKE_INLINE RandomStreams(RandomKey key, Index site)
+    requires(width_of<T> == 1)
       : key_(key), sites_{site} {}
 
   /// Two numbers, uniform on (0, 1).

@@ -1,7 +1,8 @@
 # This folder is also a project of its own, to copy. It takes an installed Latke, or with
 # -DLATKE_CHECKOUT=FOLDER its sources.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(latke_examples LANGUAGES CXX)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 if(LATKE_CHECKOUT)
   add_subdirectory(${LATKE_CHECKOUT} latke)

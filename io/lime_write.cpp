@@ -3,14 +3,14 @@
 #include <latke/io/detail/lime.hpp>
 #include <latke/io/detail/raw_sites.hpp>
 
-#include <iomanip>
+#include <format>
 
 namespace latke::detail {
 namespace {
 
 template <class... Parts>
 std::string tagged(const char* name, const Parts&... parts) {
-  return text('<', name, '>', std::setprecision(15), parts..., "</", name, '>');
+  return text('<', name, '>', parts..., "</", name, '>');
 }
 
 std::string xml_record(const char* type, const std::string& root, Message message) {
@@ -31,8 +31,9 @@ std::string scidac_records(const Contents& contents) {
   // QIO holds this text in 1,024 bytes.
   const std::string history = xml_escaped(contents.options.history.substr(0, 200));
   const std::string info =
-      tagged("usqcdInfo", tagged("version", "1.0"), tagged("plaq", contents.plaquette),
-             tagged("linktr", contents.link_trace), tagged("info", history));
+      tagged("usqcdInfo", tagged("version", "1.0"),
+             tagged("plaq", std::format("{:.15}", contents.plaquette)),
+             tagged("linktr", std::format("{:.15}", contents.link_trace)), tagged("info", history));
   return xml_record("scidac-private-file-xml", file, Message::begins) +
          xml_record("scidac-file-xml", tagged("title", "Gauge field from Latke ", version),
                     Message::ends) +
@@ -62,9 +63,9 @@ void write_lime(const std::string& path, const Contents& contents) {
       lime_header(ildg ? "ildg-binary-data" : "scidac-binary-data",
                   contents.geometry.volume() * 72 * contents.site.real_bytes, Message::goes_on);
   write_raw_sites(path, contents, std::endian::big, ChecksumKind::scidac, [&](const Checksum& sum) {
-    const std::string sums =
-        tagged("scidacChecksum", tagged("version", "1.0"), tagged("suma", std::hex, sum.rotated[0]),
-               tagged("sumb", std::hex, sum.rotated[1]));
+    const std::string sums = tagged("scidacChecksum", tagged("version", "1.0"),
+                                    tagged("suma", std::format("{:x}", sum.rotated[0])),
+                                    tagged("sumb", std::format("{:x}", sum.rotated[1])));
     return Framing{header, xml_record("scidac-checksum", sums, Message::ends)};
   });
 }

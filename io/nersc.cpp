@@ -3,7 +3,7 @@
 #include <latke/io/detail/raw_sites.hpp>
 
 #include <cmath>
-#include <iomanip>
+#include <format>
 #include <map>
 
 namespace latke::detail {
@@ -108,7 +108,7 @@ std::string as_header_value(const std::string& words) {
 std::string nersc_header(const Contents& contents, const Checksum& checksum) {
   std::string lines = "BEGIN_HEADER\n";
   const auto add = [&](const std::string& key, const auto&... value) {
-    lines += text(key, " = ", std::setprecision(15), value..., '\n');
+    lines += text(key, " = ", value..., '\n');
   };
   add("HDR_VERSION", "1.0");
   add("DATATYPE", contents.site.shape[1] == 2 ? "4D_SU3_GAUGE" : "4D_SU3_GAUGE_3x3");
@@ -116,10 +116,10 @@ std::string nersc_header(const Contents& contents, const Checksum& checksum) {
   for (int axis = 0; axis < 4; ++axis) {
     add(text("DIMENSION_", axis + 1), contents.geometry.extents()[axis]);
   }
-  add("LINK_TRACE", contents.link_trace);
-  add("PLAQUETTE", contents.plaquette);
+  add("LINK_TRACE", std::format("{:.15}", contents.link_trace));
+  add("PLAQUETTE", std::format("{:.15}", contents.plaquette));
   for (int axis = 0; axis < 4; ++axis) add(text("BOUNDARY_", axis + 1), "PERIODIC");
-  add("CHECKSUM", std::hex, std::setfill('0'), std::setw(8), checksum.sum & 0xffffffff);
+  add("CHECKSUM", std::format("{:08x}", checksum.sum & 0xffffffff));
   add("SEQUENCE_NUMBER", contents.options.chain.value_or(ChainMark{}).trajectory);
   add("CREATOR", "Latke ", version);
   if (!trimmed(contents.options.history).empty()) {

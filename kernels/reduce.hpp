@@ -7,6 +7,7 @@
 #include <latke/core/field.hpp>
 
 #include <cstring>
+#include <span>
 #include <vector>
 
 namespace latke {
@@ -25,6 +26,9 @@ double norm2(const AnyField& field);
 Complex<double> inner_product(const AnyField& left, const AnyField& right);
 
 namespace detail {
+
+/// What `reduce_slices` copies. It lasts until the lattice's next reduction.
+std::span<const double> slice_values(const AnyField& field, int axis, Operation operation);
 
 template <class Site>
 Widened<Site> as_site(const double* reals, int count) {
@@ -47,7 +51,9 @@ Widened<Site> sum(const Field<Site, D>& field) {
 
 /// The same sum, rounded to the field's own site type.
 template <class Site, int D>
-Site sum_as_site(const Field<Site, D>& field) requires(!has_runtime_size<Site>) {
+Site sum_as_site(const Field<Site, D>& field)
+  requires(!has_runtime_size<Site>)
+{
   const std::vector<double> wide = reduce_components(field, Operation::sum);
   const std::vector<RealOf<Site>> narrow(wide.begin(), wide.end());
   Site site;
@@ -58,8 +64,9 @@ Site sum_as_site(const Field<Site, D>& field) requires(!has_runtime_size<Site>) 
 /// The sum over each slice across `axis`, by global coordinate.
 template <class Site, int D>
 std::vector<Widened<Site>> slice_sums(const Field<Site, D>& field, int axis = D - 1) {
-  const std::vector<double> reals = reduce_slices(field, axis, Operation::sum);
+  const std::span<const double> reals = detail::slice_values(field, axis, Operation::sum);
   std::vector<Widened<Site>> sums;
+  sums.reserve(reals.size() / field.reals());
   for (std::size_t first = 0; first < reals.size(); first += field.reals()) {
     sums.push_back(detail::as_site<Site>(&reals[first], field.reals()));
   }

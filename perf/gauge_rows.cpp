@@ -160,8 +160,7 @@ Result polyakov(const Geometry& geometry) {
 
 template <class Real>
 Result plaquette(const Geometry& geometry) {
-  return observable<Real>(
-      geometry, [](const auto& links) { return plaquettes(links).mean(); }, 12);
+  return observable<Real>(geometry, [](const auto& links) { return plaquettes(links).mean(); }, 12);
 }
 
 template <class Real>

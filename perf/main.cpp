@@ -120,10 +120,8 @@ void run_rows(const Settings& settings, bool own_table) {
   if (!settings.ranks.empty()) benchmark::AddCustomContext("rank_grid", join(settings.ranks));
   Ceilings ceilings;
   std::vector<std::string> failures;
-  add_row(
-      "ceiling/copy", [&] { return ceilings.copy(); }, failures);
-  add_row(
-      "ceiling/fma", [&] { return ceilings.fma(); }, failures);
+  add_row("ceiling/copy", [&] { return ceilings.copy(); }, failures);
+  add_row("ceiling/fma", [&] { return ceilings.fma(); }, failures);
   for (const Row& row : settings.lattice.empty()
                             ? standard_rows()
                             : rows_at(settings.lattice, settings.precision == "32")) {

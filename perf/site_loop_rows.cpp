@@ -50,9 +50,7 @@ struct SumMinMax {
   static std::array<double, 3> reduce(const Field<Real, D>& field) {
     return reduce_sites(
         "sum_min_max", {Reduce::sum, Reduce::min, Reduce::max}, read(field),
-        KOKKOS_LAMBDA(Real value, Outputs<3> & out) {
-          out = {value, value, value};
-        });
+        KOKKOS_LAMBDA(Real value, Outputs<3> & out) { out = {value, value, value}; });
   }
 
   static Result run(const Geometry& geometry) {

@@ -1,8 +1,6 @@
 #include "table_reporter.hpp"
 
-#include <latke/core/error.hpp>
-
-#include <iomanip>
+#include <format>
 #include <iostream>
 
 namespace latke::perf {
@@ -14,8 +12,8 @@ constexpr int name_width = 46;
 
 bool TableReporter::ReportContext(const Context& /*context*/) {
   if (speaks_) {
-    std::cout << text(std::left, std::setw(name_width), "row", std::right, std::setw(11), "ms",
-                      std::setw(10), "GB/s", std::setw(10), "GFLOP/s", "  of ceiling\n");
+    std::cout << std::format("{:{}}{:>11}{:>10}{:>10}  of ceiling\n", "row", name_width, "ms",
+                             "GB/s", "GFLOP/s");
   }
   return true;
 }
@@ -25,19 +23,17 @@ void TableReporter::ReportRuns(const std::vector<Run>& runs) {
   for (const Run& run : runs) {
     const std::string name =
         run.run_name.function_name + (run.aggregate_name.empty() ? "" : "_" + run.aggregate_name);
-    std::cout << text(std::left, std::setw(name_width), name);
     benchmark::UserCounters counters = run.counters;
     const auto column = [&](const char* key, int width, int decimals) {
       const auto counter = counters.extract(key);
-      return counter ? text(std::fixed, std::setprecision(decimals), std::setw(width),
-                            counter.mapped().value)
+      return counter ? std::format("{:{}.{}f}", counter.mapped().value, width, decimals)
                      : std::string(width, ' ');
     };
-    std::cout << text(std::fixed, std::setprecision(4), std::setw(11), run.GetAdjustedRealTime())
+    std::cout << std::format("{:{}}{:11.4f}", name, name_width, run.GetAdjustedRealTime())
               << column("GB/s", 10, 1) << column("GFLOP/s", 10, 1) << column("share", 12, 2);
     for (const auto& [key, counter] : counters)
-      std::cout << text("  ", key, '=', std::setprecision(3), counter.value);
-    std::cout << std::endl;
+      std::cout << std::format("  {}={:.3}", key, counter.value);
+    std::cout << '\n' << std::flush;
   }
 }
 

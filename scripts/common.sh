@@ -26,8 +26,9 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# GCC 16 and CMake 4.4 are not among them, because Debian 12 has older ones.
 install_build_packages() {
-  install_packages g++ cmake ninja-build libtrilinos-kokkos-dev libtrilinos-kokkos-kernels-dev \
+  install_packages ninja-build libtrilinos-kokkos-dev libtrilinos-kokkos-kernels-dev \
     libopenblas-dev libopenmpi-dev openmpi-bin libhdf5-openmpi-dev librandom123-dev libcli11-dev \
     nlohmann-json3-dev libtomlplusplus-dev libbenchmark-dev libdeflate-dev "$@"
 }

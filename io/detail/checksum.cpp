@@ -6,6 +6,7 @@
 
 #include <bit>
 #include <cstring>
+#include <format>
 #include <numeric>
 
 namespace latke::detail {
@@ -77,8 +78,8 @@ Checksum Checksum::over_ranks(const Communicator& comm) const {
 
 std::string Checksum::spelled(ChecksumKind kind) const {
   if (kind == ChecksumKind::latke) return text(sum);
-  if (kind == ChecksumKind::nersc) return text(std::hex, sum & 0xffffffff);
-  return text(std::hex, rotated[0], ' ', rotated[1]);
+  if (kind == ChecksumKind::nersc) return std::format("{:x}", sum & 0xffffffff);
+  return std::format("{:x} {:x}", rotated[0], rotated[1]);
 }
 
 }  // namespace latke::detail

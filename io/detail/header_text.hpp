@@ -19,8 +19,7 @@ inline std::string_view trimmed(std::string_view words) {
 /// At most `length` characters on one line, with '?' for all but printable ASCII.
 inline std::string printable(std::string_view words, std::size_t length = 40) {
   std::string shown(words.substr(0, length));
-  std::replace_if(
-      shown.begin(), shown.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
+  std::replace_if(shown.begin(), shown.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
   return shown;
 }
 

@@ -5,7 +5,7 @@
 #include <latke/kernels/vector_set.hpp>
 
 #include <cmath>
-#include <iomanip>
+#include <format>
 
 namespace latke::detail {
 namespace {
@@ -43,8 +43,9 @@ bool all_finite(const void* start, Index count) {
 /// Writers state these from the links as they were before rounding to single precision.
 void check_stated(const char* name, double stated, double measured) {
   if (std::abs(stated - measured) <= 1e-5 * std::max(1.0, std::abs(stated))) return;
-  throw Error("it is damaged or of another format: it states a ", name, " of ",
-              std::setprecision(10), stated, " but its links give ", measured);
+  throw Error(std::format(
+      "it is damaged or of another format: it states a {} of {:.10} but its links give {:.10}",
+      name, stated, measured));
 }
 
 /// A field as the links that it holds. It gets them back, also after an error.

@@ -29,7 +29,7 @@ RawFile::RawFile(const std::string& path, Mode mode)
                            (mode == Mode::create ? O_CREAT : 0) | O_CLOEXEC | O_NONBLOCK,
                        0666)) {
   if (descriptor_ < 0) fail(mode == Mode::read ? "open it" : "write it");
-  struct stat status {};
+  struct stat status{};
   if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
     close(descriptor_);
     throw Error("it is not a regular file");

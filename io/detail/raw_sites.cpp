@@ -2,7 +2,7 @@
 
 #include <cstring>
 #include <ctime>
-#include <iomanip>
+#include <format>
 
 namespace latke::detail {
 namespace {
@@ -78,7 +78,7 @@ std::vector<int> checked_lattice(const std::vector<std::int64_t>& extents, const
     throw Error(
         found < needed ? "it is truncated or its header is wrong" : "it is too long for its header",
         ": a ", join(extents), " lattice with ", join(sites.shape), " complex numbers of ",
-        8 * sites.real_bytes, " bits needs a data size of ", std::setprecision(16), needed,
+        8 * sites.real_bytes, " bits needs a data size of ", std::format("{:.16}", needed),
         " bytes, and it has ", found);
   }
   return {extents.begin(), extents.end()};

@@ -95,9 +95,7 @@ class Neighbours {
   }
 
   LATKE_INLINE const Real* find(OffsetKey key, bool beyond) const {
-    // Without a branch, which would keep the call within the loop.
-    key ^= (key ^ beyond_depth) & -OffsetKey{beyond};
-    return NeighbourCache::neighbours(cache_, data_, layout_, reals(), key);
+    return NeighbourCache::neighbours(cache_, data_, layout_, reals(), key, beyond);
   }
 
   const Real* data_;

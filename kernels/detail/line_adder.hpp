@@ -74,12 +74,16 @@ class LineAdder {
   }
 
   /// Components count from the share's first.
-  Tally tally(int component) const requires(!BySite) {
+  Tally tally(int component) const
+    requires(!BySite)
+  {
     return columns_[component].tally(operation_);
   }
 
   /// Of one site, or if `whole` of the pack of doubles that starts with it.
-  Tally tally(int component, int site, bool whole) const requires BySite {
+  Tally tally(int component, int site, bool whole) const
+    requires BySite
+  {
     const int column = (site / lanes - first_) * share_.components + component;
     const Accumulator& sums = columns_[column * halves + site / width % halves];
     return whole ? sums.tally(operation_) : sums.tally(operation_, site % width);

@@ -166,8 +166,9 @@ __attribute__((noinline)) const Real* NeighbourCache::learn(Entry& entry, const 
 
 template <class Real>
 const Real* NeighbourCache::neighbours(NeighbourCache* cache, const Real* data,
-                                       const Layout* layout, int reals,
-                                       OffsetKey offsets) noexcept {
+                                       const Layout* layout, int reals, OffsetKey offsets,
+                                       bool beyond) noexcept {
+  if (beyond) offsets = beyond_depth;
   constexpr std::uint64_t scatter = 0x9e3779b97f4a7c15;
   for (auto place = (reinterpret_cast<std::uintptr_t>(data) + offsets) * scatter >> 32;; ++place) {
     Entry& entry = cache->entries_[place & (cache->entries_.size() - 1)];
@@ -178,8 +179,8 @@ const Real* NeighbourCache::neighbours(NeighbourCache* cache, const Real* data,
 }
 
 template const float* NeighbourCache::neighbours(NeighbourCache*, const float*, const Layout*, int,
-                                                 OffsetKey) noexcept;
+                                                 OffsetKey, bool) noexcept;
 template const double* NeighbourCache::neighbours(NeighbourCache*, const double*, const Layout*,
-                                                  int, OffsetKey) noexcept;
+                                                  int, OffsetKey, bool) noexcept;
 
 }  // namespace latke::detail

@@ -40,11 +40,12 @@ class NeighbourCache {
   }
 
   /// Storage whose slot n is the neighbour of the stretch's site n. It lasts as long as the
-  /// stretch.
+  /// stretch, and holds NaN if `beyond`. A branch on that in the caller would keep the call within
+  /// the loop.
   template <class Real>
   __attribute__((const)) static const Real* neighbours(NeighbourCache* cache, const Real* data,
                                                        const Layout* layout, int reals,
-                                                       OffsetKey offsets) noexcept;
+                                                       OffsetKey offsets, bool beyond) noexcept;
 
  private:
   using Room = std::vector<Pack<double>>;

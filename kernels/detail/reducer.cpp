@@ -25,6 +25,7 @@ struct Workspace {
   Scratch<Tally, PinnedSpace> partials;
   Scratch<Tally> many_partials;
   Scratch<Total, PinnedSpace> totals;
+  Scratch<double, PinnedSpace> values;
 };
 
 /// The tallies of the last kernel, as [total][part].
@@ -50,8 +51,7 @@ void for_each_total(bool in_kernel, std::size_t count, const Body& body) {
 
 void add_parts(bool in_kernel, std::span<Total> totals, const Parts& parts) {
   Total* sums = totals.data();
-  for_each_total(
-      in_kernel, totals.size(), KOKKOS_LAMBDA(Index n) { sums[n] += parts.total(n); });
+  for_each_total(in_kernel, totals.size(), KOKKOS_LAMBDA(Index n) { sums[n] += parts.total(n); });
 }
 
 void round_parts(bool in_kernel, std::span<double> values, const Parts& parts,
@@ -60,6 +60,12 @@ void round_parts(bool in_kernel, std::span<double> values, const Parts& parts,
   for_each_total(
       in_kernel, values.size(),
       KOKKOS_LAMBDA(Index n) { rounded[n] = value_of(parts.total(n), operation); });
+}
+
+std::span<double> round_totals(std::span<const Total> totals, std::span<double> values,
+                               Operation operation) {
+  for (std::size_t n = 0; n < totals.size(); ++n) values[n] = value_of(totals[n], operation);
+  return values;
 }
 
 }  // namespace
@@ -118,16 +124,21 @@ std::span<Total> Reducer::global_totals() {
   return totals_;
 }
 
-std::vector<double> Reducer::values(Operation operation) {
-  if (geometry_.comm().size() == 1 && !cleared_ && pending_.size() == totals_.size()) {
-    // The totals are skipped, and their room takes the values.
-    const std::span values(reinterpret_cast<double*>(totals_.data()), totals_.size());
-    round_parts(many_, values, {partials_, pending_parts_}, operation);
-    return {values.begin(), values.end()};
-  }
-  std::vector<double> values;
-  values.reserve(totals_.size());
-  for (const Total& total : global_totals()) values.push_back(value_of(total, operation));
+std::span<double> Reducer::room_for_values() const {
+  auto& values = geometry_.workspace<Workspace>().values;
+  return {values.reserve(geometry_, "latke::reduce::values", std::ssize(totals_)), totals_.size()};
+}
+
+std::span<double> Reducer::global_values(Operation operation) {
+  return round_totals(global_totals(), room_for_values(), operation);
+}
+
+std::span<double> Reducer::local_values(Operation operation) {
+  const std::span<double> values = room_for_values();
+  if (cleared_) return round_totals(local_totals(), values, operation);
+  // One kernel gave all the tallies, so the totals are skipped.
+  round_parts(many_, values.subspan(pending_.data() - totals_.data(), pending_.size()),
+              {partials_, pending_parts_}, operation);
   return values;
 }
 

@@ -5,7 +5,6 @@
 
 #include <span>
 #include <string>
-#include <vector>
 
 namespace latke::detail {
 
@@ -71,8 +70,11 @@ class Reducer {
   /// Collective. Call it once.
   std::span<Total> global_totals();
 
-  /// Collective, in place of that. All totals, rounded.
-  std::vector<double> values(Operation operation);
+  /// Collective, in place of that. All totals, rounded. They last until the next reduction.
+  std::span<double> global_values(Operation operation);
+
+  /// The same for this rank's totals. Those that it has launched no kernel for are undefined.
+  std::span<double> local_values(Operation operation);
 
   /// Collective. The first N totals over all ranks, as sums.
   template <std::size_t N>
@@ -85,6 +87,7 @@ class Reducer {
 
  private:
   void merge_pending();
+  std::span<double> room_for_values() const;
   /// That the work space holds.
   static Index most_waves(Index wave_tasks);
 

@@ -46,16 +46,15 @@ class SiteSweep {
     const int longest = Visitor::has_stencil ? cache->longest_stretch() : pieces_.line_sites();
     Batch batch;
     int filled = 0;
-    self.pieces_.for_each(
-        items, [&](Coordinates x, int end) __attribute__((always_inline)) {
-          while (x[0] < end) {
-            const int sites = std::min(longest, end - x[0]);
-            Cursor at{x, 0, 0, nullptr, self.rows_};
-            if constexpr (Visitor::has_stencil) at.cache = cache->start(at.site(), sites);
-            self.visit_stretch(at, sites, batch, filled, accumulators);
-            x[0] += sites;
-          }
-        });
+    self.pieces_.for_each(items, [&](Coordinates x, int end) __attribute__((always_inline)) {
+      while (x[0] < end) {
+        const int sites = std::min(longest, end - x[0]);
+        Cursor at{x, 0, 0, nullptr, self.rows_};
+        if constexpr (Visitor::has_stencil) at.cache = cache->start(at.site(), sites);
+        self.visit_stretch(at, sites, batch, filled, accumulators);
+        x[0] += sites;
+      }
+    });
     finish_streaming();
     batch.add_all(visitor_, accumulators, filled);
   }

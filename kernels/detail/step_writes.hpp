@@ -29,7 +29,8 @@ struct StepWrite {
 /// A field that is replaced gets whole packs, which can bypass the caches. The compiler's own
 /// stores would first read what they overwrite.
 template <class Bound, int Lanes>
-requires(Bound::may_stream&& Lanes % Bound::step == 0) struct StepWrite<Bound, Lanes> {
+  requires(Bound::may_stream && Lanes % Bound::step == 0)
+struct StepWrite<Bound, Lanes> {
   using Real = typename Bound::Real;
   using T = Pack<Real>;
   static constexpr int packs = count_of<typename Bound::Value, Real> * Lanes / width_of<T>;

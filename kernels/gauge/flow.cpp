@@ -2,15 +2,20 @@
 
 #include <latke/kernels/gauge/force.hpp>
 
+#include <charconv>
 #include <cmath>
-#include <iomanip>
+#include <format>
 #include <limits>
 
 namespace latke {
 namespace {
 
 /// So that three steps of 0.1 are reported as 0.3.
-double rounded_time(double time) { return std::stod(text(std::setprecision(15), time)); }
+double rounded_time(double time) {
+  const std::string digits = std::format("{:.15}", time);
+  std::from_chars(digits.data(), digits.data() + digits.size(), time);
+  return time;
+}
 
 }  // namespace
 
@@ -63,8 +68,8 @@ void GradientFlow<Real, Rows>::run(GaugeField<Real, Rows>& links, double time, d
     const double before = std::exchange(action, action_per_site());
     if (!(action <= before + rounding)) {
       throw Error("the flow is unstable: the action per site rose from ", before, " to ", action,
-                  " at t = ", point.time, "; use a smaller step, such as ", std::setprecision(3),
-                  std::min(size / 2, default_flow_step(action_)));
+                  " at t = ", point.time, "; use a smaller step, such as ",
+                  std::format("{:.3}", std::min(size / 2, default_flow_step(action_))));
     }
     report(point);
   }

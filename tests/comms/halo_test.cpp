@@ -11,7 +11,7 @@ namespace {
 template <class Site, int D>
 Numbers shifted(const Field<Site, D>& field, const Extents& offsets, int depth) {
   std::array<int, D> by{};
-  std::copy(offsets.begin(), offsets.end(), by.begin());
+  std::copy_n(offsets.begin(), D, by.begin());
   Field<Site, D> moved(field.lattice());
   for_each_site(
       "shift", neighbours(field, depth), write(moved),

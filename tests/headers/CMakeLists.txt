@@ -1,6 +1,7 @@
 # Compiles each public header of an installed Latke alone.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(latke_headers LANGUAGES CXX)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 find_package(latke REQUIRED)
 
 get_target_property(root latke::latke INTERFACE_INCLUDE_DIRECTORIES)

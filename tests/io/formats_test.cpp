@@ -5,6 +5,7 @@
 #include <latke/io/files.hpp>
 
 #include <fstream>
+#include <locale>
 
 namespace latke::test {
 namespace {
@@ -21,6 +22,23 @@ TEST_F(Formats, AnyLinksComeBackOnAnyRanks) {
       EXPECT_EQ(gather(loaded), gather(links)) << format;
     }
   });
+}
+
+TEST_F(Formats, TheProgramsLocaleDoesNotReachHeaders) {
+  struct Commas : std::numpunct<char> {
+    char do_decimal_point() const override { return ','; }
+    char do_thousands_sep() const override { return '.'; }
+    std::string do_grouping() const override { return "\1"; }
+  };
+  const std::locale before = std::locale::global({std::locale::classic(), new Commas});
+  const auto links = Storage<double, 3>::random(Geometry(Extents{12, 2, 2, 4}));
+  for (const char* format : {"nersc", "ildg", "scidac", "hdf5"}) {
+    GaugeField<double> loaded(links.lattice());
+    EXPECT_NO_THROW(save(links, path, {.overwrite = true, .format = format})) << format;
+    EXPECT_NO_THROW(load(loaded, path)) << format;
+    EXPECT_EQ(gather(loaded), gather(links)) << format;
+  }
+  std::locale::global(before);
 }
 
 TEST_F(Formats, FieldsOfManyPiecesComeBack) {

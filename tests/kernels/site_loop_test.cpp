@@ -142,8 +142,7 @@ double double_and_count(Field<Components<Real>, 4>& field, Field<Real, 4>& last)
 
 template <class Real>
 void negate(Field<Real, 4>& field) {
-  for_each_site(
-      "negate", update(field), KOKKOS_LAMBDA(Real & value) { value = -value; });
+  for_each_site("negate", update(field), KOKKOS_LAMBDA(Real & value) { value = -value; });
 }
 
 TYPED_TEST(SiteLoop, UpdatesEachSiteOnce) {
