@@ -22,6 +22,7 @@ template <class Real, bool BySite>
 class LineAdder {
   static constexpr int long_line = 512;                     ///< in packs
   static constexpr Index usual_lead = 1024 / sizeof(Real);  ///< of the prefetches
+  static constexpr Index short_stream = 8192 / sizeof(Real);
   static constexpr int width = pack_width<double>;
   static constexpr int lanes = pack_width<Real>;
   static constexpr int halves = lanes / width;
@@ -90,24 +91,29 @@ class LineAdder {
   }
 
  private:
-  /// The streams are stretches of the line, without packs at its ends that may be ragged.
+  /// The streams are stretches of the line, without packs at its ends that may be ragged. Short
+  /// stretches would end before the CPU has noticed them, so there the streams take turns instead.
   void add_one_line(const Real* start, int first, int packs) const {
     if (!BySite && packs > 1 && share_.first_site > first * lanes) {
       add_along(std::array{start}, first, 1);
       return add_one_line(start + pack_reals_, first + 1, packs - 1);
     }
-    const int each = BySite ? 0 : static_cast<int>(stream_distance(packs - 1, streams));
+    const bool in_turn = packs * pack_reals_ < short_stream * streams;
+    const int each = BySite    ? 0
+                     : in_turn ? (packs - 1) / streams
+                               : static_cast<int>(stream_distance(packs - 1, streams));
     std::array<const Real*, streams> starts;
-    for (int i = 0; i < streams; ++i) starts[i] = start + i * each * pack_reals_;
-    add_along(starts, first, each);
+    for (int i = 0; i < streams; ++i) starts[i] = start + i * (in_turn ? 1 : each) * pack_reals_;
+    add_along(starts, first, each, in_turn ? 4 * usual_lead : usual_lead, in_turn ? streams : 1);
     const int done = streams * each;
     add_along(std::array{start + done * pack_reals_}, first + done, packs - done);
   }
 
-  /// Adds `packs` packs from each start, the first of which is pack `first` of its line.
+  /// Adds `packs` packs from each start, the first of which is pack `first` of its line. They
+  /// are `step` packs apart.
   template <std::size_t N>
   LATKE_FLATTEN void add_along(const std::array<const Real*, N>& from, int first, int packs,
-                               Index lead = usual_lead) const {
+                               Index lead = usual_lead, int step = 1) const {
     constexpr int joined = halves / own_columns;
     const LineAdder self = *this;  // which the accumulators cannot alias
     std::array<const Real*, N> starts;
@@ -115,7 +121,7 @@ class LineAdder {
     for (std::size_t i = 0; i < N; ++i) starts[i] = from[i];
     const int count = self.share_.components * own_columns;
     Accumulator* columns = self.columns_;
-    for (Index pack = 0; pack < packs; ++pack, columns += BySite ? count : 0) {
+    for (Index pack = 0; pack < Index{packs} * step; pack += step, columns += BySite ? count : 0) {
       const auto sites = static_cast<int>(self.share_.end_site - (first + pack) * lanes);
       const auto skipped = static_cast<int>(self.share_.first_site - (first + pack) * lanes);
       for (int column = 0; column < count; ++column) {

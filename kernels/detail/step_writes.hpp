@@ -5,7 +5,7 @@
 
 namespace latke::detail {
 
-template <class Bound, int Lanes>
+template <class Bound, int Lanes, bool InHalves>
 struct StepWrite {
   /// Components that are counted at run time are zeroed here, because a second inner loop would
   /// keep the loop over lanes scalar.
@@ -28,14 +28,15 @@ struct StepWrite {
 
 /// A field that is replaced gets whole packs, which can bypass the caches. The compiler's own
 /// stores would first read what they overwrite.
-template <class Bound, int Lanes>
+template <class Bound, int Lanes, bool InHalves>
   requires(Bound::may_stream && Lanes % Bound::step == 0)
-struct StepWrite<Bound, Lanes> {
+struct StepWrite<Bound, Lanes, InHalves> {
   using Real = typename Bound::Real;
-  using T = Pack<Real>;
-  static constexpr int packs = count_of<typename Bound::Value, Real> * Lanes / width_of<T>;
+  static constexpr int width = pack_width<Real> / (InHalves ? 2 : 1);
+  using T = VectorOf<Real, width>::Aligned;
+  static constexpr int count = count_of<typename Bound::Value, Real> * Lanes / width;
 
-  alignas(T) std::array<Real, packs * width_of<T>> reals;
+  alignas(Pack<Real>) std::array<Real, count * width> reals;
 
   /// Any further lanes are padding or stale ghosts.
   LATKE_INLINE void begin(const Bound& /*bound*/, const Cursor& /*first*/, int lanes) {
@@ -48,9 +49,14 @@ struct StepWrite<Bound, Lanes> {
   }
 
   LATKE_INLINE void end(const Bound& bound, const Cursor& first) const {
-    const auto value = load_components<std::array<T, packs>, T>(reals.data());
-    if (bound.streams) return store_components<T, true>(bound.address(first), value);
-    store_components<T>(bound.address(first), value);
+    T* to = reinterpret_cast<T*>(bound.address(first));
+    if (bound.streams) {
+      LATKE_UNROLL
+      for (int i = 0; i < count; ++i) store_streaming(to + i, load_unaligned<T>(&reals[i * width]));
+    } else {
+      LATKE_UNROLL
+      for (int i = 0; i < count; ++i) to[i] = load_unaligned<T>(&reals[i * width]);
+    }
   }
 };
 
@@ -62,8 +68,13 @@ template <std::size_t N, class Function, std::size_t... I, class... Bound, int L
 struct StepWrites<SiteVisitor<N, Function, std::index_sequence<I...>, Bound...>, Lanes> {
   using Visitor = SiteVisitor<N, Function, std::index_sequence<I...>, Bound...>;
 
+  /// With ints or floats in a step of doubles, g++ takes vectors of half the width. Reading two of
+  /// those as one would wait until they have reached the cache.
+  static constexpr bool in_halves = vector_bytes == 64 && ((Bound::step > Visitor::step) || ...);
+
   /// Steps that are narrower than a field's packs may start in the middle of one.
-  Bundle<std::index_sequence<I...>, StepWrite<Bound, Bound::step == Visitor::step ? Lanes : 1>...>
+  Bundle<std::index_sequence<I...>,
+         StepWrite<Bound, Bound::step == Visitor::step ? Lanes : 1, in_halves>...>
       writes;
 
   LATKE_INLINE void begin(const Visitor& visitor, const Cursor& first, int lanes) {
