@@ -20,8 +20,8 @@ constexpr std::int64_t max_parameter_bytes = 1 << 16;
 
 json parse_object(const std::string& written) {
   // Nothing here is nested, and the library prints and compares by recursion.
-  const bool shallow = std::count(written.begin(), written.end(), '[') < 1000 &&
-                       std::count(written.begin(), written.end(), '{') < 1000;
+  const bool shallow =
+      std::ranges::count(written, '[') < 1000 && std::ranges::count(written, '{') < 1000;
   json object = shallow ? json::parse(written, nullptr, false) : json();
   return object.is_object() ? object : json::object();
 }

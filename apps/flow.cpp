@@ -54,7 +54,7 @@ std::vector<std::size_t> chain_order(const std::vector<std::string>& files,
   std::iota(order.begin(), order.end(), 0);
   const auto mark = [&](std::size_t n) { return found[n].chain.value_or(ChainMark{}); };
   if (files.size() > 1) std::erase_if(order, [&](std::size_t n) { return mark(n).thermalizing; });
-  std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
+  std::ranges::sort(order, [&](std::size_t a, std::size_t b) {
     const auto place = [&](std::size_t n) {
       return std::pair(mark(n).parameters, mark(n).trajectory);
     };

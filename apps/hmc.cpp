@@ -64,7 +64,7 @@ struct HmcJob {
     for (const LoopTerm& term : parameters.action.terms()) {
       loops.push_back(std::format("{}={:.15}", term.shape, term.coefficient));
     }
-    std::sort(loops.begin(), loops.end());
+    std::ranges::sort(loops);
     return to_json_line({{"lattice", join(input.lattice)},
                          {"beta", parameters.beta},
                          {"action", join(loops, " ")},

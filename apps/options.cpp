@@ -17,7 +17,7 @@ std::vector<int> parse_extents(const std::string& written, const std::string& op
   for (const std::string& part : CLI::detail::split(written + "x", 'x')) {
     extents.push_back(parsed<int>(part).value_or(0));
   }
-  if (*std::min_element(extents.begin(), extents.end()) < 1) {
+  if (std::ranges::min(extents) < 1) {
     throw UsageError(option, ": '", written,
                      "' is not a list of positive numbers such as 8x8x8x16");
   }
@@ -35,7 +35,7 @@ double parse_number(const std::string& digits, const std::string& option) {
 }
 
 std::vector<std::string> split_list(std::string list) {
-  std::replace(list.begin(), list.end(), ',', ' ');
+  std::ranges::replace(list, ',', ' ');
   std::istringstream words(list);
   return {std::istream_iterator<std::string>(words), {}};
 }

@@ -49,7 +49,7 @@ Action ActionOptions::action() const {
   if (loops_.empty()) return Action::named(name_.empty() ? "wilson" : name_);
   if (!name_.empty()) throw UsageError("give --action or --loop, not both");
   std::vector<LoopTerm> terms;
-  std::transform(loops_.begin(), loops_.end(), std::back_inserter(terms), parse_loop);
+  std::ranges::transform(loops_, std::back_inserter(terms), parse_loop);
   return naming<UsageError>("--loop", [&] { return Action(terms); });
 }
 

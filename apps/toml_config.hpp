@@ -38,7 +38,7 @@ class TomlConfig : public CLI::ConfigBase {
                        const toml::node& node) const {
     CLI::ConfigItem item;
     item.name = key;
-    std::replace(item.name.begin(), item.name.end(), '_', '-');
+    std::ranges::replace(item.name, '_', '-');
     const std::string place = text(path, ", line ", node.source().begin.line, ": '", key, "'");
     const CLI::Option* option = app_.get_option_no_throw("--" + item.name);
     if (option == nullptr) option = app_.get_option_no_throw(item.name);

@@ -28,7 +28,7 @@ std::vector<Exchange> stale_halos(std::span<const HaloNeed> needs) {
     }
     HaloPlan* plan = HaloPlan::if_stale(*need.field, depth);
     const auto same = [&](const Exchange& exchange) { return exchange.plan == plan; };
-    if (plan != nullptr && std::none_of(exchanges.begin(), exchanges.end(), same)) {
+    if (plan != nullptr && std::ranges::none_of(exchanges, same)) {
       exchanges.push_back({need.field, depth, plan});
     }
   }

@@ -11,7 +11,7 @@ Device prepare_device() {
   Kokkos::parallel_for("latke::prepare",
                        Kokkos::TeamPolicy<Exec>(1, 32).set_scratch_size(1, Kokkos::PerTeam(8)),
                        KOKKOS_LAMBDA(const Team&){});
-  const cudaDeviceProp& own = Exec().cuda_device_prop();
+  const cudaDeviceProp own = Exec().cuda_device_prop();
 #elif defined(KOKKOS_ENABLE_HIP)
   const hipDeviceProp_t& own = Exec::hip_device_prop();
 #endif

@@ -29,7 +29,7 @@ LATKE_INLINE T series_in(const T& y) {
 template <class T>
 LATKE_INLINE T logarithm(T x) {
   // Doublings bring x within a factor of sqrt(2) from 1.
-  using Bits = typename VectorOf<std::uint64_t, width_of<T>>::Aligned;
+  using Bits = VectorOf<std::uint64_t, width_of<T>>::Aligned;
   const auto one = bits_as<std::uint64_t>(1.0);
   const Bits exponent =
       (bits_as<Bits>(x) + (one - bits_as<std::uint64_t>(std::numbers::sqrt2 / 2))) >> 52;

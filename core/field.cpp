@@ -97,7 +97,7 @@ void AnyField::reserve_halo(int depth) const {
   }
   if (depth <= storage_.capacity) return;
   const auto extents = geometry_.extents();
-  if (geometry_.comm().size() == 1 && depth <= *std::min_element(extents.begin(), extents.end())) {
+  if (geometry_.comm().size() == 1 && depth <= std::ranges::min(extents)) {
     storage_.capacity = depth;
     return;
   }

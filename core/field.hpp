@@ -28,7 +28,7 @@ class AnyField {
 
   AnyField(Geometry geometry, SiteFormat format);
   AnyField(AnyField&&) = default;
-  AnyField& operator=(AnyField&&) = default;
+  AnyField& operator=(AnyField&&) noexcept = default;
 
   const Geometry& geometry() const { return geometry_; }
   const SiteFormat& format() const { return format_; }

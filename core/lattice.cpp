@@ -52,8 +52,8 @@ Geometry::Geometry(std::span<const int> extents, MPI_Comm comm, std::span<const 
     if (ranks.empty()) ranks = choose_rank_grid(extents, state.comm.size());
     check_rank_grid(extents, ranks, state.comm.size());
     state.dimensions = static_cast<int>(extents.size());
-    std::copy(extents.begin(), extents.end(), state.global.extent.begin());
-    std::copy(ranks.begin(), ranks.end(), state.grid.extent.begin());
+    std::ranges::copy(extents, state.global.extent.begin());
+    std::ranges::copy(ranks, state.grid.extent.begin());
   });
   check_agreed(state.global, state.grid, state.comm.get());
   const Coordinates position = grid_position();

@@ -53,13 +53,13 @@ struct ElementOf<T> {
 }  // namespace detail
 
 template <class Real>
-using Pack = typename detail::VectorOf<Real, pack_width<Real>>::Aligned;
+using Pack = detail::VectorOf<Real, pack_width<Real>>::Aligned;
 
 template <class T>
-using ScalarOf = typename detail::ElementOf<T>::Type;
+using ScalarOf = detail::ElementOf<T>::Type;
 
 template <class T>
-inline constexpr int width_of = sizeof(T) / sizeof(ScalarOf<T>);
+inline constexpr int width_of = sizeof(T) / sizeof(ScalarOf<T>);  // NOLINT(*-sizeof-expression)
 
 template <class To, class From>
 LATKE_INLINE To bits_as(const From& from) {
@@ -250,7 +250,7 @@ LATKE_INLINE T lanes_from(T low, T high) {
 
 template <class T>
 LATKE_INLINE T load_unaligned(const ScalarOf<T>* from) {
-  using Unaligned = typename detail::VectorOf<ScalarOf<T>, width_of<T>>::Unaligned;
+  using Unaligned = detail::VectorOf<ScalarOf<T>, width_of<T>>::Unaligned;
   return *reinterpret_cast<const Unaligned*>(from);
 }
 
@@ -268,7 +268,7 @@ LATKE_INLINE Pack<double> load_widened(const Real* from) {
 #ifdef __AVX__
   if constexpr (sizeof(Real) == 4 && vector_bytes == 32) return _mm256_cvtps_pd(_mm_loadu_ps(from));
 #endif
-  using Narrow = typename detail::VectorOf<Real, pack_width<double>>::Aligned;
+  using Narrow = detail::VectorOf<Real, pack_width<double>>::Aligned;
   return __builtin_convertvector(load_unaligned<Narrow>(from), Pack<double>);
 #endif
 }

@@ -30,7 +30,7 @@ struct SiteFormat {
 
 template <class Site>
 struct SiteTraits {
-  using Real = typename Site::Real;
+  using Real = Site::Real;
   using Widened = std::array<double, sizeof(Site) / sizeof(Real)>;
   static_assert(std::is_trivially_copyable_v<Site> && sizeof(Site) % sizeof(Real) == 0,
                 "a site type is a plain struct of its Real");
@@ -64,7 +64,7 @@ struct SiteTraits<Matrix<T, Rows, Columns>> {
 
 template <class Element, std::size_t N>
 struct SiteTraits<std::array<Element, N>> {
-  using Real = typename SiteTraits<Element>::Real;
+  using Real = SiteTraits<Element>::Real;
   using Widened = std::array<typename SiteTraits<Element>::Widened, N>;
   static constexpr bool complex = SiteTraits<Element>::complex;
   static SiteFormat format() {
@@ -81,11 +81,11 @@ struct SiteTraits<Components<T>> {
 };
 
 template <class Site>
-using RealOf = typename SiteTraits<Site>::Real;
+using RealOf = SiteTraits<Site>::Real;
 
 /// The site type in double precision, as sums return it.
 template <class Site>
-using Widened = typename SiteTraits<Site>::Widened;
+using Widened = SiteTraits<Site>::Widened;
 
 template <class Site>
 inline constexpr bool has_runtime_size = std::is_same_v<Site, Components<RealOf<Site>>>;

@@ -16,7 +16,7 @@ void write_text(hid_t dataset, const char* name, const std::string& value) {
   checked(H5Tset_size(type, H5T_VARIABLE), writing);
   checked(H5Tset_cset(type, H5T_CSET_UTF8), writing);
   const char* characters = value.c_str();
-  write_attribute(dataset, name, type, &characters);
+  write_attribute(dataset, name, type, static_cast<const void*>(&characters));
 }
 
 bool for_latfield2(const Contents& contents) { return contents.options.format == "latfield2"; }

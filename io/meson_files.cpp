@@ -148,7 +148,7 @@ MesonBlocks write_meson_files(const Lattice<4>& lattice, const MesonJob& job,
   const MesonBlocks& blocks = plan.blocks;
   // Those that differ in z alone then share a block, and with it their products.
   MesonJob sorted = job;
-  std::sort(sorted.kinds.momenta.begin(), sorted.kinds.momenta.end());
+  std::ranges::sort(sorted.kinds.momenta);
   MesonFiles files(lattice, sorted,
                    {lattice.extents()[3], rows, columns, std::min(blocks.left, chunk_vectors),
                     std::min(blocks.right, chunk_vectors), job.precision / 8});

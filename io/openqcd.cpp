@@ -109,7 +109,7 @@ std::unique_ptr<Reader> open_openqcd(const std::string& path, const LoadOptions&
   if (file.size() < Index{sizeof(header)}) return nullptr;
   file.read(0, sizeof(header), &header);
   const auto possible = [](int extent) { return extent > 0 && extent <= 1 << 24; };
-  if (!std::all_of(header.extents.begin(), header.extents.end(), possible)) return nullptr;
+  if (!std::ranges::all_of(header.extents, possible)) return nullptr;
   return std::make_unique<OpenQcdReader>(path, header);
 }
 

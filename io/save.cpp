@@ -63,7 +63,7 @@ SiteFormat stored_format(std::span<const int> lattice, SiteFormat site,
                 options.precision == 0 ? "; to round the links, ask for --precision 32" : "");
   }
   const auto odd = [](int extent) { return extent % 2 != 0; };
-  if (format.name == "openqcd" && std::any_of(lattice.begin(), lattice.end(), odd)) {
+  if (format.name == "openqcd" && std::ranges::any_of(lattice, odd)) {
     throw Error("openqcd files need even extents, not ", join(lattice));
   }
   site.real_bytes = bits / 8;

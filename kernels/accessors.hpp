@@ -93,7 +93,7 @@ struct SitePlace {
 template <class Site>
 class ArrayAtSite {
   using Real = RealOf<Site>;
-  using Element = typename Site::value_type;
+  using Element = Site::value_type;
 
  public:
   LATKE_INLINE explicit ArrayAtSite(const detail::SitePlace<Real, count_of<Site, Real>>& place)
@@ -137,7 +137,7 @@ class Stencil {
   static constexpr int fixed_reals = has_runtime_size<Site> ? 0 : count_of<Site, Real>;
 
  public:
-  using Value = typename detail::StencilValue<Site>::Type;
+  using Value = detail::StencilValue<Site>::Type;
 
   Stencil() = default;
   LATKE_INLINE Stencil(const FieldData<const Real>& field, const Layout* layout, int depth,

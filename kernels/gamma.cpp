@@ -37,8 +37,8 @@ Gamma::Gamma(std::string_view name) : name_(name) {
     name.remove_prefix(5);
     elements_.fill(-1);
   }
-  const auto* product = std::find_if(gamma_products.begin(), gamma_products.end(),
-                                     [&](const auto& known) { return known.first == name; });
+  const auto* product =
+      std::ranges::find_if(gamma_products, [&](const auto& known) { return known.first == name; });
   if (product == gamma_products.end()) {
     throw Error("there is no gamma matrix '", name_,
                 "'; names are such as Identity, Gamma5, GammaX, GammaXGamma5 and SigmaXY");

@@ -37,7 +37,7 @@ class AnyVectorSet {
 
   AnyVectorSet(Geometry geometry, SiteFormat format, int size);
   AnyVectorSet(AnyVectorSet&&) = default;
-  AnyVectorSet& operator=(AnyVectorSet&&) = default;
+  AnyVectorSet& operator=(AnyVectorSet&&) noexcept = default;
 
   const Geometry& geometry() const { return geometry_; }
   const SiteFormat& format() const { return format_; }

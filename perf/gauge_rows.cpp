@@ -49,8 +49,7 @@ struct Chain {
 /// For means over a lattice of random links, whose loops are independent if none wraps around it.
 double statistical_error(const Geometry& geometry) {
   const auto extents = geometry.extents();
-  return *std::min_element(extents.begin(), extents.end()) < 3 ? 10
-                                                               : 6 / std::sqrt(sites(geometry));
+  return std::ranges::min(extents) < 3 ? 10 : 6 / std::sqrt(sites(geometry));
 }
 
 template <class Real, int Rows>

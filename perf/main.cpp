@@ -150,7 +150,7 @@ void run(const app::Arguments& arguments) {
         settings.lattice.empty() ? std::vector<int>(4, 32) : settings.lattice;
     return report_like_su3_bench(settings.geometry(lattice), settings.precision != "64");
   }
-  run_rows(settings, std::none_of(arguments.begin(), arguments.end(), [](const std::string& flag) {
+  run_rows(settings, std::ranges::none_of(arguments, [](const std::string& flag) {
              return flag.starts_with("--benchmark_format");
            }));
 }

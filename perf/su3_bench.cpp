@@ -13,9 +13,8 @@ void report(const Geometry& geometry) {
   // Its default number of products, for which it gives the total time.
   constexpr int iterations = 100;
   const std::vector<Case> cases = gauge_cases();
-  const Case& own = *std::find_if(cases.begin(), cases.end(), [](const Case& kernel) {
-    return kernel.name == "su3_multiply/shared";
-  });
+  const Case& own = *std::ranges::find_if(
+      cases, [](const Case& kernel) { return kernel.name == "su3_multiply/shared"; });
   const Result product = (sizeof(Real) == sizeof(float) ? own.f32 : own.f64)(geometry);
 
   GaugeField<Real> field{Lattice<4>(geometry)};

@@ -109,7 +109,7 @@ Case file_case(bool writing, const std::string& format, bool two_rows = false) {
   if (format != "openqcd") return made;
   made.f32 = {};
   made.suits = [](const std::vector<int>& lattice) {
-    return std::all_of(lattice.begin(), lattice.end(), [](int extent) { return extent % 2 == 0; });
+    return std::ranges::all_of(lattice, [](int extent) { return extent % 2 == 0; });
   };
   return made;
 }

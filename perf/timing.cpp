@@ -33,7 +33,7 @@ double median_seconds(const std::function<void(int)>& call) {
        spent += times.back()) {
     times.push_back(time_once(call, static_cast<int>(times.size()) + 1));
   }
-  std::sort(times.begin(), times.end());
+  std::ranges::sort(times);
   return times[times.size() / 2];
 }
 

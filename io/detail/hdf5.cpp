@@ -14,7 +14,7 @@ hid_t checked(hid_t status, const char* attempt) {
   if (status >= 0) return status;
   std::string cause;
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &cause);
-  std::replace(cause.begin(), cause.end(), '\n', ' ');
+  std::ranges::replace(cause, '\n', ' ');
   throw Error("cannot ", attempt, " (HDF5: ", cause, ")");
 }
 

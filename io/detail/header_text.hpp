@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <memory>
 #include <optional>
 #include <string_view>
 
@@ -19,7 +20,7 @@ inline std::string_view trimmed(std::string_view words) {
 /// At most `length` characters on one line, with '?' for all but printable ASCII.
 inline std::string printable(std::string_view words, std::size_t length = 40) {
   std::string shown(words.substr(0, length));
-  std::replace_if(shown.begin(), shown.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
+  std::ranges::replace_if(shown, [](char c) { return c < ' ' || c > '~'; }, '?');
   return shown;
 }
 
@@ -31,8 +32,8 @@ std::optional<Number> parsed(std::string_view digits, Base... base) {
     digits.remove_prefix(2);
   }
   Number value{};
-  const char* end = digits.data() + digits.size();
-  const auto result = std::from_chars(digits.data(), end, value, base...);
+  const char* end = std::to_address(digits.end());
+  const auto result = std::from_chars(std::to_address(digits.begin()), end, value, base...);
   return result.ec == std::errc() && result.ptr == end ? std::optional(value) : std::nullopt;
 }
 

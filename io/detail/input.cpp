@@ -25,7 +25,7 @@ void check_site(const SiteFormat& file, const SiteFormat& field) {
 }
 
 void check_lattice(const std::vector<int>& file, std::span<const int> wanted) {
-  if (std::equal(file.begin(), file.end(), wanted.begin(), wanted.end())) return;
+  if (std::ranges::equal(file, wanted)) return;
   throw Error("its lattice is ", join(file), ", not ", join(wanted));
 }
 

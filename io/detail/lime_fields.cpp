@@ -116,7 +116,7 @@ LimeContents lime_contents(const RawFile& file) {
     return record.type == "ildg-binary-data" || record.type == "scidac-binary-data";
   };
   const std::vector<LimeRecord> records = lime_records(file);
-  const bool single = std::count_if(records.begin(), records.end(), is_data) == 1;
+  const bool single = std::ranges::count_if(records, is_data) == 1;
   LimeContents contents;
   std::set<std::string> others;
   std::vector<std::int64_t> file_lattice;

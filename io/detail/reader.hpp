@@ -25,7 +25,7 @@ class Reader {
 
   Box global_box() const {
     Box box;
-    std::copy(info.lattice.begin(), info.lattice.end(), box.extent.begin());
+    std::ranges::copy(info.lattice, box.extent.begin());
     return box;
   }
 

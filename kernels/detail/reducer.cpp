@@ -108,7 +108,7 @@ Tally* Reducer::partials(Index first, Index count, int parts) {
 }
 
 void Reducer::merge_pending() {
-  if (!std::exchange(cleared_, true)) std::fill(totals_.begin(), totals_.end(), Total{});
+  if (!std::exchange(cleared_, true)) std::ranges::fill(totals_, Total{});
   if (pending_.empty()) return;
   add_parts(many_, pending_, {partials_, pending_parts_});
   pending_ = {};

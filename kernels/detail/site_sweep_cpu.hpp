@@ -90,7 +90,8 @@ class SiteSweep {
   LATKE_INLINE void visit_stretch(Cursor at, int sites, Batch& batch, int& filled,
                                   Accumulators& accumulators) const {
     const auto count_step = [&]() __attribute__((always_inline)) {
-      if (n > 0 && (filled += step) == batch_sites) {
+      if (n > 0) filled += step;
+      if (n > 0 && filled == batch_sites) {
         batch.add_batch(visitor_, accumulators);
         filled = 0;
       }

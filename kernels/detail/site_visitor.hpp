@@ -67,14 +67,14 @@ struct SiteVisitor<N, Function, std::index_sequence<I...>, Bound...> {
 
   /// Each parameter is a variable of its own, so that one which the function indexes at run time
   /// does not take the others out of the registers.
-  LATKE_INLINE Outputs<N> call_on(Values& values, typename Bound::Value... own) const {
+  LATKE_INLINE Outputs<N> call_on(Values& values, Bound::Value... own) const {
     Outputs<N> out{};
     if constexpr (N == 0) {
-      function(static_cast<typename Bound::Parameter>(own)...);
+      function(static_cast<Bound::Parameter>(own)...);
     } else {
       LATKE_UNROLL
       for (std::size_t k = 0; k < N; ++k) out[k] = neutral_outputs[k];
-      function(static_cast<typename Bound::Parameter>(own)..., out);
+      function(static_cast<Bound::Parameter>(own)..., out);
     }
     ((entry<I>(values) = own), ...);
     return out;

@@ -18,8 +18,7 @@ struct StepWrite {
     }
   }
 
-  LATKE_INLINE void commit(const Bound& bound, const Cursor& at,
-                           const typename Bound::Value& value) {
+  LATKE_INLINE void commit(const Bound& bound, const Cursor& at, const Bound::Value& value) {
     bound.commit(at, value);
   }
 
@@ -31,7 +30,7 @@ struct StepWrite {
 template <class Bound, int Lanes, bool InHalves>
   requires(Bound::may_stream && Lanes % Bound::step == 0)
 struct StepWrite<Bound, Lanes, InHalves> {
-  using Real = typename Bound::Real;
+  using Real = Bound::Real;
   static constexpr int width = pack_width<Real> / (InHalves ? 2 : 1);
   using T = VectorOf<Real, width>::Aligned;
   static constexpr int count = count_of<typename Bound::Value, Real> * Lanes / width;
@@ -43,8 +42,7 @@ struct StepWrite<Bound, Lanes, InHalves> {
     if (lanes < Lanes) reals = {};
   }
 
-  LATKE_INLINE void commit(const Bound& /*bound*/, const Cursor& at,
-                           const typename Bound::Value& value) {
+  LATKE_INLINE void commit(const Bound& /*bound*/, const Cursor& at, const Bound::Value& value) {
     store_components<Real>(reals.data() + at.lane, value);
   }
 
@@ -82,7 +80,7 @@ struct StepWrites<SiteVisitor<N, Function, std::index_sequence<I...>, Bound...>,
   }
 
   LATKE_INLINE void commit(const Visitor& visitor, const Cursor& at,
-                           const typename Visitor::Values& values) {
+                           const Visitor::Values& values) {
     (entry<I>(writes).commit(entry<I>(visitor.arguments), at, entry<I>(values)), ...);
   }
 

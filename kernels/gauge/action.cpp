@@ -24,7 +24,7 @@ TermLoops loops_of_terms(const std::vector<LoopTerm>& terms) {
     if (!std::isfinite(term.coefficient)) {
       throw Error("the loop shape '", term.shape, "' has no finite coefficient");
     }
-    if (const auto same = std::find(loops.begin(), loops.end(), own); same != loops.end()) {
+    if (const auto same = std::ranges::find(loops, own); same != loops.end()) {
       throw Error("the loop shapes '", terms[same - loops.begin()].shape, "' and '", term.shape,
                   "' are the same; a shape stands for all of its rotations and reflections");
     }

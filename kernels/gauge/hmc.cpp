@@ -52,7 +52,7 @@ Hmc<Real>::Hmc(Su3Field<Real> links, HmcParameters parameters)
 }
 
 template <class Real>
-typename Hmc<Real>::Measured Hmc<Real>::measure(const Su3Field<Real>& links) const {
+Hmc<Real>::Measured Hmc<Real>::measure(const Su3Field<Real>& links) const {
   links.reserve_halo(parameters_.action.table().halo_depth());
   const Plaquettes found = plaquettes(links);
   return {found.mean(), gauge_action(links, parameters_.action, parameters_.beta, found)};

@@ -61,7 +61,7 @@ struct CloverTerm : TermShape<3, 4, 128, 2> {
   template <class Cursor>
   LATKE_INLINE void operator()(const Cursor& cursor, int part,
                                std::array<Accumulator, outputs>& sums) const {
-    using T = typename Cursor::T;
+    using T = Cursor::T;
     Algebra<T> spatial{};
     LATKE_NO_UNROLL
     for (int plane = part; plane < 6; plane += 3) {
@@ -91,8 +91,8 @@ struct LoopsTerm : TermShape<detail::HopProgram::max_parts, 1, 192, 2> {
   template <class Cursor>
   LATKE_INLINE void operator()(const Cursor& cursor, int part,
                                std::array<Accumulator, outputs>& sums) const {
-    using T = typename Cursor::T;
-    using Value = typename Cursor::Value;
+    using T = Cursor::T;
+    using Value = Cursor::Value;
     T sum{};
     detail::run_hops(
         cursor, program, part,

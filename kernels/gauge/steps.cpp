@@ -28,7 +28,7 @@ Steps parse_shape(std::string_view shape) {
 }
 
 Steps starting_at(Steps loop, std::size_t start) {
-  std::rotate(loop.begin(), loop.begin() + static_cast<std::ptrdiff_t>(start), loop.end());
+  std::ranges::rotate(loop, loop.begin() + static_cast<std::ptrdiff_t>(start));
   return loop;
 }
 
@@ -70,7 +70,7 @@ std::vector<Steps> loops_of_shape(std::string_view shape) {
       }
       loops.insert(canonical(image));
     }
-  } while (std::next_permutation(axes.begin(), axes.end()));
+  } while (std::ranges::next_permutation(axes).found);
   return {loops.begin(), loops.end()};
 }
 

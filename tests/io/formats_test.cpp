@@ -26,6 +26,7 @@ TEST_F(Formats, AnyLinksComeBackOnAnyRanks) {
 
 TEST_F(Formats, TheProgramsLocaleDoesNotReachHeaders) {
   struct Commas : std::numpunct<char> {
+   protected:
     char do_decimal_point() const override { return ','; }
     char do_thousands_sep() const override { return '.'; }
     std::string do_grouping() const override { return "\1"; }

@@ -125,7 +125,7 @@ TEST_F(Fuzzing, DamagedFilesAreReadOrRefusedInOneLine) {
       ++refused;
       const auto plain = [](char c) { return c >= ' ' && c <= '~'; };
       EXPECT_TRUE(message.starts_with(path + ": ") && message.size() < 500 &&
-                  std::all_of(message.begin(), message.end(), plain))
+                  std::ranges::all_of(message, plain))
           << message;
     }
     EXPECT_GT(refused, rounds / 10) << format;

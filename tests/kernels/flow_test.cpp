@@ -54,7 +54,7 @@ TYPED_TEST(Gauge, ObservablesMatchTheNaiveOnes) {
 }
 
 TYPED_TEST(Gauge, FlowStepMatchesTheNaiveOne) {
-  using Real = typename TypeParam::Real;
+  using Real = TypeParam::Real;
   const Extents extents{5, 3, 2, 4};
   for (const Action& action :
        {Action::wilson(), Action::named("symanzik"), Action({{"xxyyXXYY", 0.1}})}) {

@@ -36,7 +36,7 @@ PathTable random_table(int count, unsigned seed) {
 
 template <class Storage>
 void check_force(const Extents& extents, const PathTable& table) {
-  using Real = typename Storage::Real;
+  using Real = Storage::Real;
   SCOPED_TRACE(text(table.coefficients().size(), " paths"));
   const auto links = Storage::random(alone(extents));
   auto single = random_momenta<Real>(links.geometry());

@@ -60,7 +60,7 @@ TEST(Hmc, TheChainIsTheSameOnAnyRanksAndAcrossARestart) {
   Hmc<double> whole(hot_links(alone(extents)), parameters);
   Numbers expected;
   run(whole, 1, 10, expected);
-  EXPECT_GT(std::count(expected.begin(), expected.end(), 0.0), 0) << "none was rejected";
+  EXPECT_GT(std::ranges::count(expected, 0.0), 0) << "none was rejected";
   on_every_grid(extents, [&](const Geometry& geometry) {
     Numbers seen;
     Hmc<double> first(hot_links(geometry), parameters);

@@ -49,8 +49,8 @@ TYPED_TEST(SiteLoop, StencilWithReductionsMatchesANaiveOneOnAllRanks) {
     EXPECT_LE(largest_difference(found, expected), 4 * epsilon<TypeParam>);
     EXPECT_NEAR(outputs[0], std::inner_product(found.begin(), found.end(), found.begin(), 0.0),
                 1e-10);
-    EXPECT_EQ(outputs[1], *std::min_element(found.begin(), found.end()));
-    EXPECT_EQ(outputs[2], *std::max_element(found.begin(), found.end()));
+    EXPECT_EQ(outputs[1], std::ranges::min(found));
+    EXPECT_EQ(outputs[2], std::ranges::max(found));
     on_every_grid(extents, [&](const Geometry& geometry) {
       Field<double, 3> result{Lattice<3>(geometry)};
       EXPECT_EQ(divergence(result, uniform_field<Vector, 3>(geometry, 1)), outputs);
@@ -71,9 +71,9 @@ std::array<double, 6> reduce_site_numbers(const Lattice<2>& lattice,
 TEST(SiteLoopOutputs, AreGlobalOrLocalAsChosenAtRunTime) {
   on_every_grid({13, 5}, [](const Geometry& geometry) {
     const Box& local = geometry.local_box();
-    std::vector<double> own;
+    std::vector<double> own(local.volume());
     for (Index site = 0; site < local.volume(); ++site) {
-      own.push_back(static_cast<double>(geometry.global_box().number(local.point(site))));
+      own[site] = static_cast<double>(geometry.global_box().number(local.point(site)));
     }
     const std::array kinds{Reduce::sum,       Reduce::local_max, Reduce::min,
                            Reduce::local_sum, Reduce::max,       Reduce::local_min};
@@ -180,9 +180,10 @@ TEST(SiteLoopLists, TakeFieldsAndComponentsCountedAtRunTime) {
   on_every_grid(extents, [&](const Geometry& geometry) {
     std::vector<Field<Components<double>, 2>> fields;
     for (int n = 0; n < 6; ++n)
-      fill_uniform(fields.emplace_back(Lattice<2>(geometry), 1 + n % 3), {1, std::uint32_t(n)});
+      fill_uniform(fields.emplace_back(Lattice<2>(geometry), 1 + n % 3),
+                   {1, static_cast<std::uint32_t>(n)});
     std::vector<Numbers> before;
-    std::transform(fields.begin(), fields.end(), std::back_inserter(before), gather);
+    std::ranges::transform(fields, std::back_inserter(before), gather);
     FieldList<double, 2> to({fields.data(), &fields[1], &fields[2]});
     add_shifted(to, FieldList<double, 2>({&fields[3], &fields[4], &fields[5]}));
     for (int f = 0; f < 3; ++f) {

@@ -42,8 +42,8 @@ template <class Fields>
 Numbers naive_sum(const Fields& left, const Fields& right, Conjugate conjugate) {
   std::vector<Numbers> a;
   std::vector<Numbers> b;
-  std::transform(left.begin(), left.end(), std::back_inserter(a), gather);
-  std::transform(right.begin(), right.end(), std::back_inserter(b), gather);
+  std::ranges::transform(left, std::back_inserter(a), gather);
+  std::ranges::transform(right, std::back_inserter(b), gather);
   const bool complex = left[0].format().complex;
   const std::size_t slice = a[0].size() / left[0].geometry().extents().back();
   Numbers result;

@@ -107,7 +107,7 @@ TYPED_TEST(Stencils, ReadNanBeyondTheirDepth) {
   for (const Offsets& far : {Offsets{3, 0, 0}, {1, -3, 0}, {0, 4096, -1}}) {
     add_neighbours(to, make_field<TypeParam>(geometry, 0), 2, far);
     const Numbers found = gather(to);
-    EXPECT_TRUE(std::all_of(found.begin(), found.end(), [](double x) { return std::isnan(x); }));
+    EXPECT_TRUE(std::ranges::all_of(found, [](double x) { return std::isnan(x); }));
   }
 }
 

@@ -119,7 +119,7 @@ class LinkUpdate : public testing::Test {};
 TYPED_TEST_SUITE(LinkUpdate, Storages);
 
 TYPED_TEST(LinkUpdate, IsTheExponentialAtAnyStep) {
-  using Real = typename TypeParam::Real;
+  using Real = TypeParam::Real;
   for (const double step : {0.0, 1e-7, 0.125, -0.5, 20.0}) {
     auto single = TypeParam::random(alone(odd));
     const auto momenta = random_momenta<Real>(single.geometry());

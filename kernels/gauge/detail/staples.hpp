@@ -109,8 +109,8 @@ struct GeneralStaples {
 
   template <class Cursor>
   LATKE_INLINE auto operator()(const Cursor& cursor, int mu) const {
-    using T = typename Cursor::T;
-    using Value = typename Cursor::Value;
+    using T = Cursor::T;
+    using Value = Cursor::Value;
     // The sum is seldom touched, and in memory it leaves registers for one more team.
     std::array<volatile T, 18> sum{};
     const auto held = [&](int i, int j) {

@@ -14,7 +14,7 @@ inline constexpr int along_rho = 3;
 /// Follows a path whose shape is known at compile time, along three axes given at run time.
 template <class Cursor>
 struct Walker {
-  using Value = typename Cursor::Value;
+  using Value = Cursor::Value;
 
   const Cursor& cursor;
   std::array<Axis, 3> axes;
@@ -89,7 +89,7 @@ struct Walker {
 template <class Cursor, class Finish, class Close>
 LATKE_INLINE void run_hops(const Cursor& cursor, const HopsOnDevice& program, int part,
                            const Finish& finish, const Close& close) {
-  using Value = typename Cursor::Value;
+  using Value = Cursor::Value;
   int first = 0;
   int end = 0;
   LATKE_UNROLL
