@@ -260,14 +260,6 @@ LATKE_INLINE Pack<double> load_widened(const Real* from) {
 #if LATKE_GPU
   return *from;
 #else
-  // g++ 12 converts each half apart.
-#ifdef __AVX512F__
-  if constexpr (sizeof(Real) == 4 && vector_bytes == 64)
-    return _mm512_maskz_cvtps_pd(0xff, _mm256_loadu_ps(from));
-#endif
-#ifdef __AVX__
-  if constexpr (sizeof(Real) == 4 && vector_bytes == 32) return _mm256_cvtps_pd(_mm_loadu_ps(from));
-#endif
   using Narrow = detail::VectorOf<Real, pack_width<double>>::Aligned;
   return __builtin_convertvector(load_unaligned<Narrow>(from), Pack<double>);
 #endif

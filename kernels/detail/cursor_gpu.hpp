@@ -47,10 +47,11 @@ class Neighbours {
   }
 
  private:
-  /// The offset after wrapping around.
+  /// The offset after wrapping around. Branches would keep nvcc from unrolling loops over offsets.
   LATKE_INLINE static int wrapped(int x, int offset, int period) {
-    if (offset < 0) return offset + (period & (x + offset) >> 31);
-    return offset > 0 ? offset - (period & (period - 1 - x - offset) >> 31) : 0;
+    const int up = period & (offset & (x + offset)) >> 31;
+    const int down = period & (-offset & (period - 1 - x - offset)) >> 31;
+    return offset + up - down;
   }
 
   LATKE_INLINE Index rows_to(int axis, int offset) const {

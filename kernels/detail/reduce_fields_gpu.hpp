@@ -32,12 +32,21 @@ struct ReduceWords {
     return group % count * words() + group / count;
   }
 
+  LATKE_INLINE bool fits_31_bits() const {
+    return (slices.count * slices.inner | slices.items()) >> 31 == 0;
+  }
+
+  /// `slices.number` at a fraction of its cost, if the numbers fit.
+  LATKE_INLINE Index site_in_31_bits(int slice, unsigned item) const {
+    const auto gap = static_cast<unsigned>((slices.count - 1) * slices.inner);
+    unsigned rest = item;
+    return slice * slices.inner + item + Index{by_inner.take(rest)} * gap;
+  }
+
   LATKE_INLINE Index site_of(int slice, Index item) const {
     if (AcrossX) return item * slices.count + slice;
-    if (slices.items() >> 31 != 0) return slices.number(slice, item);
-    auto rest = static_cast<unsigned>(item);
-    const Index before = by_inner.take(rest);
-    return (before * slices.count + slice) * slices.inner + rest;
+    return fits_31_bits() ? site_in_31_bits(slice, static_cast<unsigned>(item))
+                          : slices.number(slice, item);
   }
 
   LATKE_INLINE void operator()(int group, const Items& items,
@@ -60,10 +69,11 @@ struct ReduceWords {
         const Index step = items.step * (AcrossX ? slices.count : 1) * field.reals;
         LATKE_UNROLL
         for (int i = 0; i < batch; ++i) read(i, site + i * step);
-      } else if (whole) {
+      } else if (whole && fits_31_bits()) {
         LATKE_UNROLL
         for (int i = 0; i < batch; ++i)
-          read(i, field.at_slot(site_of(slice, item + i * items.step)));
+          read(i,
+               field.at_slot(site_in_31_bits(slice, static_cast<unsigned>(item + i * items.step))));
       } else {
         LATKE_UNROLL
         for (int i = 0; i < batch; ++i) {
