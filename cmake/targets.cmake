@@ -21,9 +21,10 @@ if(LATKE_FOUND_BACKEND MATCHES "Cuda|HIP|SYCL")
 else()
   list(APPEND LATKE_FLAGS -Wno-psabi)
   # g++ vectorises a site loop only around inner loops that it has unrolled. These limits reach 32
-  # components, or the 125 offsets of a cube.
+  # components, or the 125 offsets of a cube. Without AVX-512 it vectorises arithmetic under a
+  # condition only if that cannot trap, which the other compilers assume anyway.
   set(LATKE_SITE_LOOP_FLAGS --param=max-completely-peel-times=32
-    --param=max-completely-peeled-insns=4000 --param=max-peel-branches=512)
+    --param=max-completely-peeled-insns=4000 --param=max-peel-branches=512 -fno-trapping-math)
   if(LATKE_CPU)
     list(APPEND LATKE_FLAGS -march=${LATKE_CPU})
     set(CMAKE_REQUIRED_FLAGS -march=${LATKE_CPU})

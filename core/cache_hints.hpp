@@ -11,7 +11,7 @@ template <class T>
 LATKE_INLINE void store_streaming(T* to, const T& value) {
 #if !LATKE_GPU && defined(__AVX__) && defined(__clang__)
   // Clang would merge its own with a plain store on another branch, into a plain one.
-  if constexpr (sizeof(T) >= 32) {
+  if constexpr (sizeof(T) >= 16) {
     asm volatile("");
     __builtin_nontemporal_store(value, to);
     asm volatile("");
@@ -19,7 +19,9 @@ LATKE_INLINE void store_streaming(T* to, const T& value) {
   }
 #endif
 #if !LATKE_GPU && defined(__AVX__)
-  if constexpr (sizeof(T) == 32) {
+  if constexpr (sizeof(T) == 16) {
+    return _mm_stream_ps(reinterpret_cast<float*>(to), std::bit_cast<__m128>(value));
+  } else if constexpr (sizeof(T) == 32) {
     return _mm256_stream_ps(reinterpret_cast<float*>(to), std::bit_cast<__m256>(value));
   }
 #endif

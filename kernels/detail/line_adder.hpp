@@ -114,33 +114,34 @@ class LineAdder {
   template <std::size_t N>
   LATKE_FLATTEN void add_along(const std::array<const Real*, N>& from, int first, int packs,
                                Index lead = usual_lead, int step = 1) const {
-    constexpr int joined = halves / own_columns;
+    // Halves that share an accumulator are added at once, if the registers hold them.
+    constexpr int joined = vector_bytes == 64 ? halves / own_columns : 1;
     const LineAdder self = *this;  // which the accumulators cannot alias
     std::array<const Real*, N> starts;
     LATKE_UNROLL
     for (std::size_t i = 0; i < N; ++i) starts[i] = from[i];
-    const int count = self.share_.components * own_columns;
+    const int count = self.share_.components * halves;
     Accumulator* columns = self.columns_;
     for (Index pack = 0; pack < Index{packs} * step; pack += step, columns += BySite ? count : 0) {
       const auto sites = static_cast<int>(self.share_.end_site - (first + pack) * lanes);
       const auto skipped = static_cast<int>(self.share_.first_site - (first + pack) * lanes);
-      for (int column = 0; column < count; ++column) {
+      for (int half = 0; half < count; half += joined) {
         std::array<Pack<double>, N * joined> terms;
         LATKE_UNROLL
         for (std::size_t i = 0; i < N * joined; ++i) {
           const Real* own =
-              starts[i / joined] + pack * self.pack_reals_ + (column * joined + i % joined) * width;
+              starts[i / joined] + pack * self.pack_reals_ + (half + i % joined) * width;
           if (i % joined == 0) prefetch(own + lead, 1);
           terms[i] = load_widened(own);
         }
         if (!BySite && (sites < lanes || skipped > 0)) [[unlikely]] {
           LATKE_UNROLL
           for (std::size_t i = 0; i < N * joined; ++i) {
-            const int lane = i % joined * width;
+            const int lane = (half + i % joined) % halves * width;
             terms[i] = keep_lanes(terms[i], sites - lane, self.operation_, skipped - lane);
           }
         }
-        columns[column].add(self.operation_, terms);
+        columns[half * own_columns / halves].add(self.operation_, terms);
       }
     }
   }

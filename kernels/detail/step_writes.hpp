@@ -68,7 +68,7 @@ struct StepWrites<SiteVisitor<N, Function, std::index_sequence<I...>, Bound...>,
 
   /// With ints or floats in a step of doubles, g++ takes vectors of half the width. Reading two of
   /// those as one would wait until they have reached the cache.
-  static constexpr bool in_halves = vector_bytes == 64 && ((Bound::step > Visitor::step) || ...);
+  static constexpr bool in_halves = vector_bytes >= 32 && ((Bound::step > Visitor::step) || ...);
 
   /// Steps that are narrower than a field's packs may start in the middle of one.
   Bundle<std::index_sequence<I...>,
