@@ -65,8 +65,7 @@ class LineAdder {
       for (Index n = 0; n < apart; ++n) {
         std::array<const Real*, streams> starts;
         for (int i = 0; i < streams; ++i) starts[i] = start(line + n + i * apart);
-        add_along(starts, first_, packs_,
-                  ahead > 0 ? start(line + n + ahead) - starts[0] : usual_lead);
+        add_lines(starts, ahead > 0 ? start(line + n + ahead) - starts[0] : usual_lead);
       }
       const auto rest = static_cast<int>(std::min<Index>(packs_ - skipped, end - next));
       if (apart == 0) add_one_line(start(line) + skipped * pack_reals_, first_ + skipped, rest);
@@ -91,6 +90,17 @@ class LineAdder {
   }
 
  private:
+  /// Streams that are whole pages apart compete for one set of the first cache. Processors with
+  /// narrow packs have eight ways in it, which leaves none for the prefetches.
+  void add_lines(const std::array<const Real*, streams>& starts, Index lead) const {
+    const bool compete = vector_bytes < 64 && (starts[1] - starts[0]) * sizeof(Real) % 4096 == 0;
+    if (!compete) return add_along(starts, first_, packs_, lead);
+    for (int i = 0; i < streams; i += 4) {
+      add_along(std::array{starts[i], starts[i + 1], starts[i + 2], starts[i + 3]}, first_, packs_,
+                lead);
+    }
+  }
+
   /// The streams are stretches of the line, without packs at its ends that may be ragged. Short
   /// stretches would end before the CPU has noticed them, so there the streams take turns instead.
   void add_one_line(const Real* start, int first, int packs) const {
