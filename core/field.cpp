@@ -1,6 +1,7 @@
 #include <latke/core/field.hpp>
 
 #include <latke/core/memory.hpp>
+#include <latke/core/step_loop.hpp>
 
 namespace latke {
 namespace {
@@ -19,11 +20,8 @@ template <class To, class From>
 void copy_sites(const Geometry& geometry, const FieldData<To>& to,
                 const FieldData<const From>& from) {
   constexpr int width = std::min(pack_width<To>, pack_width<From>);
-  const Box box = steps_of(geometry, width).pack_box();
-  for_each_index(
-      "latke::copy", box.volume(), KOKKOS_LAMBDA(Index item) {
-        Coordinates x = box.point(item);
-        x[0] *= width;
+  detail::for_each_step<width>(
+      "latke::copy", geometry, KOKKOS_LAMBDA(const Coordinates& x) {
         To* target = to.at_stored(x);
         const From* source = from.at_stored(x);
         for (int c = 0; c < to.reals; ++c) {

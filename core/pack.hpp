@@ -265,4 +265,11 @@ LATKE_INLINE Pack<double> load_widened(const Real* from) {
 #endif
 }
 
+template <class Real>
+LATKE_INLINE void store_narrowed(Real* to, const Pack<double>& value) {
+  LATKE_UNROLL
+  for (int lane = 0; lane < pack_width<double>; ++lane)
+    to[lane] = static_cast<Real>(lane_of(value, lane));
+}
+
 }  // namespace latke

@@ -36,6 +36,22 @@ class RandomStreams {
 
   /// Two numbers, uniform on (0, 1).
   LATKE_INLINE std::array<T, 2> uniform_pair() {
+#if !LATKE_GPU
+    if constexpr (width_of<T> > 1) return draw_in_vectors();
+#endif
+    return draw();
+  }
+
+  /// Two normal numbers of variance 1.
+  LATKE_INLINE std::array<T, 2> gaussian_pair() {
+    const std::array<T, 2> u = uniform_pair();
+    const T radius = square_root(broadcast<T>(-2) * detail::logarithm(u[0]));
+    const Complex<T> direction = detail::phase_of_turns(u[1]);
+    return {radius * direction.re, radius * direction.im};
+  }
+
+ private:
+  LATKE_INLINE std::array<T, 2> draw() {
     // As a loop into plain arrays, the lanes are vectorised.
     std::array<std::array<double, width_of<T>>, 2> pair;
     LATKE_NO_UNROLL
@@ -50,15 +66,12 @@ class RandomStreams {
     return {load_unaligned<T>(pair[0].data()), load_unaligned<T>(pair[1].data())};
   }
 
-  /// Two normal numbers of variance 1.
-  LATKE_INLINE std::array<T, 2> gaussian_pair() {
-    const std::array<T, 2> u = uniform_pair();
-    const T radius = square_root(broadcast<T>(-2) * detail::logarithm(u[0]));
-    const Complex<T> direction = detail::phase_of_turns(u[1]);
-    return {radius * direction.re, radius * direction.im};
-  }
+#if !LATKE_GPU
+  /// g++ would leave four lanes scalar, at twice the cost.
+  LATKE_GCC_OPTIONS("vect-cost-model=unlimited")
+  LATKE_FLATTEN std::array<T, 2> draw_in_vectors() { return draw(); }
+#endif
 
- private:
   LATKE_INLINE static std::uint32_t low(std::uint64_t x) { return static_cast<std::uint32_t>(x); }
   LATKE_INLINE static std::uint32_t high(std::uint64_t x) { return low(x >> 32); }
 

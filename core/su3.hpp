@@ -64,9 +64,10 @@ LATKE_INLINE Link<T, 2> gram_schmidt(Link<T, 2> u, const InverseRoot& inverse_ro
 
 }  // namespace detail
 
-template <std::floating_point Real>
-LATKE_INLINE Link<Real, 2> orthonormalise(const Link<Real, 2>& u) {
-  return detail::gram_schmidt(u, [](Real norm) { return 1 / std::sqrt(norm); });
+/// `T` is a real, or a pack of doubles.
+template <class T>
+LATKE_INLINE Link<T, 2> orthonormalise(const Link<T, 2>& u) {
+  return detail::gram_schmidt(u, [](const T& norm) { return 1 / square_root(norm); });
 }
 
 /// Orthonormalises rows that are off by rounding only. Rebuilding the third row amplifies such

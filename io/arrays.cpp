@@ -17,16 +17,16 @@ struct ArraySites {
   bool ten_reals;
 
   /// `x` is global.
-  LATKE_INLINE Real* site(const Coordinates& x) const {
+  LATKE_INLINE Index offset(const Coordinates& x) const {
     const Index number = local.number(x);
-    if (even_sites < 0) return data + number * stride;
+    if (even_sites < 0) return number * stride;
     const bool odd = ((x[0] ^ x[1] ^ x[2] ^ x[3] ^ x[4]) & 1) != 0;
-    return data + (number / 2 + (odd ? even_sites : 0)) * stride;
+    return (number / 2 + (odd ? even_sites : 0)) * stride;
   }
 
   /// Moves the field's real `c` of a site, which is `own(c)`.
   template <class Own>
-  LATKE_INLINE void move(Real* at, int c, const Own& own) const {
+  LATKE_INLINE static void move(Real* at, int c, bool ten_reals, const Own& own) {
     using FieldReal = std::remove_cvref_t<decltype(own(c))>;
     Real* place = at + (ten_reals ? c + c / 8 * 2 : c);
     if constexpr (std::is_const_v<Real>) {
@@ -41,27 +41,79 @@ struct ArraySites {
       place[2] = 0;
     }
   }
+
+  /// On the host, moves so many sites from `x` on along an axis. own(site, c, reals) is one of the
+  /// field's reals.
+  template <class Own>
+  __attribute__((flatten)) void move_row(Coordinates x, int axis, int length,
+                                         const Own& own) const {
+    // In either order, every second site is equally far on.
+    std::array<Index, 3> first{};
+    for (Index& at : first) {
+      at = offset(x);
+      ++x[axis];
+    }
+    const auto move_sites = [&](int count, bool ten) {
+      for (int site = 0; site < length; ++site) {
+        Real* at = data + first[site & 1] + (site >> 1) * (first[2] - first[0]);
+        const auto of_site = [&](int c) -> auto& { return own(site, c, count); };
+        for (int c = 0; c < count; ++c) move(at, c, ten, of_site);
+      }
+    };
+    // Constants give each case code of its own.
+    if (ten_reals) return move_sites(32, true);
+    if (reals == 1) return move_sites(1, false);
+    move_sites(reals, false);
+  }
 };
 
-/// For arrays that kernels can reach. A GPU's item is one real, and a CPU's a site.
+/// For arrays that kernels can reach. A GPU's item is one real, and a CPU's a stretch of a row of
+/// the storage.
 template <class Real, class FieldReal>
 struct CopyArray {
   ArraySites<Real> array;
   FieldData<FieldReal> field;
 
-  Index items() const { return array.local.volume() * (on_gpu ? array.reals : 1); }
+  LATKE_INLINE Coordinates global(Coordinates x) const {
+    LATKE_UNROLL
+    for (int axis = 0; axis < max_dimensions; ++axis) x[axis] += array.local.first[axis];
+    return x;
+  }
+
+#if LATKE_GPU
+  Index items() const { return array.local.volume() * array.reals; }
 
   LATKE_INLINE void operator()(Index item) const {
-    Coordinates x =
-        field.layout.order.point_by_rows(array.local, on_gpu ? item / array.reals : item);
-    Real* in_array = array.site(x);
-    LATKE_UNROLL
-    for (int axis = 0; axis < max_dimensions; ++axis) x[axis] -= array.local.first[axis];
+    const Coordinates x = Box{{}, array.local.extent}.point(item / array.reals);
     FieldReal* site = field.at_site(x);
-    const auto own = [&](int c) -> FieldReal& { return site[field.offset(c)]; };
-    const auto first = static_cast<int>(on_gpu ? item % array.reals : 0);
-    for (int c = first; c < (on_gpu ? first + 1 : array.reals); ++c) array.move(in_array, c, own);
+    array.move(array.data + array.offset(global(x)), static_cast<int>(item % array.reals),
+               array.ten_reals, [&](int c) -> FieldReal& { return site[field.offset(c)]; });
   }
+#else
+  static constexpr int stretch = 1024;
+
+  int row_axis() const { return field.layout.order.axis_at(0); }
+
+  Box stretches() const {
+    Box box{{}, array.local.extent};
+    box.extent[row_axis()] = ceil_divide(box.extent[row_axis()], stretch);
+    return box;
+  }
+
+  Index items() const { return stretches().volume(); }
+
+  void operator()(Index item) const {
+    const int axis = row_axis();
+    Coordinates x = field.layout.order.point_by_rows(stretches(), item);
+    x[axis] *= stretch;
+    const Index slot = field.layout.slot(field.layout.order.to_places(x));
+    array.move_row(global(x), axis, std::min(stretch, array.local.extent[axis] - x[axis]),
+                   [&](int site, int c, int reals) -> FieldReal& {
+                     return field.data[slot_offset<FieldReal>(slot + site, reals) +
+                                       component_offset<FieldReal>(c, reals)];
+                   });
+  }
+#endif
 };
 
 /// Moves a piece between an array on the host and a buffer in the order of files.
@@ -69,19 +121,11 @@ template <class Real>
 void copy_piece(const ArraySites<Real>& array, const Box& piece, void* buffer) {
   using Plain = std::remove_const_t<Real>;
   const auto copy_row = [&](Index row) {
-    Coordinates x = piece.point(row * piece.extent[0]);
-    Plain* site = static_cast<Plain*>(buffer) + row * piece.extent[0] * array.reals;
-    for (int done = 0; done < piece.extent[0]; ++done, ++x[0], site += array.reals) {
-      Real* in_array = array.site(x);
-      const auto own = [&](int c) -> Plain& { return site[c]; };
-      if (array.ten_reals) {
-        for (int c = 0; c < array.reals; ++c) array.move(in_array, c, own);
-      } else if constexpr (std::is_const_v<Real>) {
-        std::copy_n(in_array, array.reals, site);
-      } else {
-        std::copy_n(site, array.reals, in_array);
-      }
-    }
+    const Index first = row * piece.extent[0];
+    array.move_row(piece.point(first), 0, piece.extent[0],
+                   [&](int site, int c, int reals) -> Plain& {
+                     return static_cast<Plain*>(buffer)[(first + site) * reals + c];
+                   });
   };
   using Host = Kokkos::DefaultHostExecutionSpace;
   Kokkos::parallel_for("latke::io::copy_piece",

@@ -1,7 +1,6 @@
 #include <latke/kernels/gauge/gauge_field.hpp>
 
-#include <latke/core/divisor.hpp>
-#include <latke/core/random.hpp>
+#include <latke/core/stream_loop.hpp>
 #include <latke/core/su3_exponential.hpp>
 #include <latke/kernels/detail/reducer.hpp>
 #include <latke/kernels/gauge/detail/link_loop.hpp>
@@ -10,38 +9,6 @@
 
 namespace latke {
 namespace {
-
-/// Calls body(place in storage, random streams) for as many sites of a line at a time as `T` has.
-template <class T, class Body>
-void for_each_stream(const char* label, const Geometry& geometry, RandomKey key, const Body& body) {
-  const Box global = geometry.global_box();
-  const Index origin = global.number(geometry.local_box().first);
-  const Layout layout = steps_of(geometry, width_of<T>);
-  const Box steps = layout.pack_box();
-  const Divisor by_row(layout.extent[0]);
-  for_each_index(
-      label, steps.volume(), KOKKOS_LAMBDA(Index step) {
-        Coordinates x = steps.point<4>(step);
-        x[0] *= width_of<T>;
-        typename RandomStreams<T>::Sites sites;
-        for (int lane = 0; lane < width_of<T>; ++lane) {
-          Coordinates site = x;
-          auto along = static_cast<unsigned>(x[0] + lane);
-          site[1] += static_cast<int>(by_row.take(along));
-          site[0] = static_cast<int>(along);
-          sites[lane] = origin + global.number(layout.order.to_axes(site));
-        }
-        RandomStreams<T> streams(key, sites);
-        body(x, streams);
-      });
-}
-
-template <class Real, int Rows>
-LATKE_INLINE Link<Real, Rows> narrow(const Matrix<double>& u) {
-  return make_matrix<Real, Rows, 3>([&](int i, int j) {
-    return Complex<Real>{static_cast<Real>(u(i, j).re), static_cast<Real>(u(i, j).im)};
-  });
-}
 
 /// The square of the defect. NaN stays NaN.
 LATKE_INLINE void add_defects(detail::Accumulator& largest, const Matrix<Pack<double>>& u,
@@ -107,18 +74,23 @@ void fill_unit(GaugeField<Real, Rows>& links) {
 template <class Real, int Rows>
 void fill_haar(GaugeField<Real, Rows>& links, RandomKey key) {
   const FieldData<Real> field = links.template write<Real>();
-  for_each_stream<double>(
+  using T = Pack<double>;
+  detail::for_each_stream(
       "latke::gauge::fill_haar", links.geometry(), key,
-      KOKKOS_LAMBDA(const Coordinates& x, RandomStream& stream) {
+      KOKKOS_LAMBDA(const Coordinates& x, detail::PackStreams& streams) {
         for (int mu = 0; mu < 4; ++mu) {
-          const auto normal = make_matrix<double, 2, 3>([&](int, int) {
-            const std::array<double, 2> pair = stream.gaussian_pair();
-            return Complex<double>{pair[0], pair[1]};
+          const auto normal = make_matrix<T, 2, 3>([&](int, int) {
+            const std::array<T, 2> pair = streams.gaussian_pair();
+            return Complex<T>{pair[0], pair[1]};
           });
           // Nearly parallel rows leave a defect after one pass.
-          const Matrix<double> u = full_matrix(remove_rounding(orthonormalise(normal)));
-          store_components<Real>(part_of<Link<Real, Rows>, Real>(field.at_stored(x), mu),
-                                 narrow<Real, Rows>(u));
+          const Matrix<T> u = full_matrix(remove_rounding(orthonormalise(normal)));
+          Real* link = part_of<Link<Real, Rows>, Real>(field.at_stored(x), mu);
+          LATKE_UNROLL
+          for (int n = 0; n < 3 * Rows; ++n) {
+            store_narrowed(link + component_offset<Real>(2 * n, 2), u(n / 3, n % 3).re);
+            store_narrowed(link + component_offset<Real>(2 * n + 1, 2), u(n / 3, n % 3).im);
+          }
         }
       });
 }
@@ -127,9 +99,9 @@ template <class Real>
 void fill_momenta(MomentumField<Real>& momenta, RandomKey key) {
   const FieldData<Real> field = momenta.template write<Real>();
   using T = Pack<double>;
-  for_each_stream<T>(
+  detail::for_each_stream(
       "latke::gauge::fill_momenta", momenta.geometry(), key,
-      KOKKOS_LAMBDA(const Coordinates& x, RandomStreams<T>& streams) {
+      KOKKOS_LAMBDA(const Coordinates& x, detail::PackStreams& streams) {
         // P = i p_a T_a with normal p_a and half the Gell-Mann matrices for T_a.
         Real* site = field.at_stored(x);
         for (int c = 0; c < 32; c += 2) {
@@ -137,13 +109,8 @@ void fill_momenta(MomentumField<Real>& momenta, RandomKey key) {
           const T eighth = broadcast<T>(std::numbers::inv_sqrt3) * p[1];
           if (c % 8 == 6) p = {eighth + p[0], eighth - p[0]};
           LATKE_UNROLL
-          for (int part = 0; part < 2; ++part) {
-            const T halved = broadcast<T>(0.5) * p[part];
-            Real* to = site + component_offset<Real>(c + part, 32);
-            LATKE_UNROLL
-            for (int lane = 0; lane < width_of<T>; ++lane)
-              to[lane] = static_cast<Real>(lane_of(halved, lane));
-          }
+          for (int part = 0; part < 2; ++part)
+            store_narrowed(site + component_offset<Real>(c + part, 32), 0.5 * p[part]);
         }
       });
 }

@@ -28,14 +28,16 @@ TEST(Field, StartsAsZerosAndKeepsItsSitesWhenItsHaloGrows) {
 }
 
 TEST(Field, CopiesBetweenPrecisions) {
-  on_every_grid({11, 4}, [](const Geometry& geometry) {
+  const auto check = [](const Geometry& geometry) {
     const auto narrow = uniform_field<Complex<float>, 2>(geometry, 1);
     Field<Complex<double>, 2> wide(narrow.lattice());
     copy(wide, narrow);
     EXPECT_EQ(gather(wide), gather(narrow));
     Field<double, 2> other(narrow.lattice());
     EXPECT_REFUSED(copy(other, narrow), "1 and 2 reals");
-  });
+  };
+  for (const Extents& extents : {Extents{11, 4}, {41, 53}, {2051, 3}})
+    on_every_grid(extents, check);
 }
 
 TEST(Field, TooLargeForMemoryIsRefused) {
@@ -61,15 +63,27 @@ TEST(Field, AnAllocationThatFailsOnOneRankIsRefusedOnAll) {
   setrlimit(RLIMIT_AS, &before);
 }
 
-TEST(Random, FieldsDoNotDependOnTheRanks) {
-  const Extents extents{5, 3, 2, 3, 4};
-  Field<ColourVector<double>, 5> single{Lattice<5>(alone(extents))};
-  fill_gaussian(single, {7, 1});
-  on_every_grid(extents, [&](const Geometry& geometry) {
-    Field<ColourVector<double>, 5> field{Lattice<5>(geometry)};
-    fill_gaussian(field, {7, 1});
-    EXPECT_EQ(gather(field), gather(single));
-  });
+TEST(Random, EachSiteHasTheStreamOfItsGlobalNumber) {
+  const RandomKey key{7, 1};
+  for (const Extents& extents : {Extents{5, 3, 2, 3, 4}, Extents{2, 37, 31}, Extents{2051, 3}}) {
+    Numbers normal;
+    Numbers uniform;
+    for (Index site = 0; site < alone(extents).volume(); ++site) {
+      RandomStream stream(key, site);
+      const std::array<double, 2> first = stream.gaussian_pair();
+      normal.insert(normal.end(), {first[0], first[1], stream.gaussian_pair()[0]});
+      uniform.push_back(static_cast<float>(2 * RandomStream(key, site).uniform_pair()[0] - 1));
+    }
+    on_every_grid(extents, [&](const Geometry& geometry) {
+      AnyField wide(geometry, {sizeof(double), false, {3}});
+      fill_gaussian(wide, key);
+      EXPECT_EQ(gather(wide), normal);
+      AnyField narrow(geometry, SiteTraits<float>::format());
+      narrow.reserve_halo(1);
+      fill_uniform(narrow, key);
+      EXPECT_EQ(gather(narrow), uniform);
+    });
+  }
 }
 
 TEST(Random, HasTheRightMoments) {

@@ -63,6 +63,17 @@ TEST(Arrays, ManyPiecesGoBothWays) {
                        [](const double* site) { return Numbers(site, site + 72); });
 }
 
+TEST(Arrays, ScalarsGoBothWaysInRowsOfAnyLength) {
+  for (const Extents& extents : {Extents{2051, 3, 2}, {3, 1031, 2}, {1, 1, 7}, {7, 9, 11}}) {
+    on_every_grid(extents, [](const Geometry& geometry) {
+      const auto field = uniform_field<float, 3>(geometry, 1);
+      Field<float, 3> back(field.lattice());
+      back.reserve_halo(1);
+      check_copies<double>(field, back, 1, [](const double* site) { return Numbers{*site}; });
+    });
+  }
+}
+
 TEST(Arrays, MomentaAreTenReals) {
   on_every_grid({4, 4, 3, 2}, [](const Geometry& geometry) {
     const auto momenta = random_momenta<float>(geometry);
