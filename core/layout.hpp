@@ -98,8 +98,9 @@ struct Layout {
 };
 
 /// Whether a field that is only written should bypass the caches, because it would not stay there.
+/// With all cores at work, each has a few MiB of them.
 inline bool outgrows_caches(const Layout& layout, std::size_t site_bytes) {
-  return !on_gpu && layout.slots() * site_bytes > std::size_t{16} << 20;
+  return !on_gpu && layout.slots() * site_bytes > std::size_t{2} * Exec().concurrency() << 20;
 }
 
 /// A field's storage as kernels see it. `Real` may be const.
