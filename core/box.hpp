@@ -37,6 +37,13 @@ struct Box {
     return product;
   }
 
+  /// By how much a point's number grows with a step along the axis.
+  Index stride(int axis) const {
+    Index product = 1;
+    for (int faster = 0; faster < axis; ++faster) product *= extent[faster];
+    return product;
+  }
+
   /// The coordinates of a point, given its lexicographic number in the box, x fastest.
   template <int Dimensions = max_dimensions>
   LATKE_INLINE Coordinates point(Index number) const {

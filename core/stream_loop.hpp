@@ -16,11 +16,8 @@ void for_each_stream(const std::string& label, const Geometry& geometry, RandomK
   const Box global = geometry.global_box();
   const Index origin = global.number(geometry.local_box().first);
   std::array<Index, max_dimensions> strides{};
-  for (int axis = 0; axis < max_dimensions; ++axis) {
-    Coordinates unit{};
-    unit.at(axis) = 1;
-    strides.at(order.place_of(axis)) = global.number(unit);
-  }
+  for (int place = 0; place < max_dimensions; ++place)
+    strides.at(place) = global.stride(order.axis_at(place));
   const Divisor by_row(geometry.local_box().extent[order.axis_at(0)]);
   for_each_step<pack_width<double>>(
       label, geometry, KOKKOS_LAMBDA(const Coordinates& x) {

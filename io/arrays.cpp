@@ -16,12 +16,13 @@ struct ArraySites {
   int reals;         ///< of the field's site
   bool ten_reals;
 
-  /// `x` is global.
-  LATKE_INLINE Index offset(const Coordinates& x) const {
-    const Index number = local.number(x);
-    if (even_sites < 0) return number * stride;
-    const bool odd = ((x[0] ^ x[1] ^ x[2] ^ x[3] ^ x[4]) & 1) != 0;
-    return (number / 2 + (odd ? even_sites : 0)) * stride;
+  LATKE_INLINE static int parity_of(const Coordinates& x) {
+    return (x[0] ^ x[1] ^ x[2] ^ x[3] ^ x[4]) & 1;
+  }
+
+  /// Of the site with this number in the local box. Only the lowest bit of `parity` counts.
+  LATKE_INLINE Index offset(Index number, int parity) const {
+    return stride * (even_sites < 0 ? number : (number >> 1) + (parity & 1) * even_sites);
   }
 
   /// Moves the field's real `c` of a site, which is `own(c)`.
@@ -42,22 +43,27 @@ struct ArraySites {
     }
   }
 
-  /// On the host, moves so many sites from `x` on along an axis. own(site, c, reals) is one of the
-  /// field's reals.
+  /// On the host, moves a box of sites in global coordinates. It extends along `axis`, and in rows
+  /// along `across`. own(row, site in the row, c, reals) is one of the field's reals.
   template <class Own>
-  __attribute__((flatten)) void move_row(Coordinates x, int axis, int length,
-                                         const Own& own) const {
-    // In either order, every second site is equally far on.
-    std::array<Index, 3> first{};
-    for (Index& at : first) {
-      at = offset(x);
-      ++x[axis];
-    }
+  __attribute__((flatten)) void move_rows(const Box& box, int axis, int across,
+                                          const Own& own) const {
+    const Index corner = local.number(box.first);
+    const int parity = parity_of(box.first);
+    const Index pitch = local.stride(axis);
+    const Index row_pitch = local.stride(across);
+    // In either order, every second site of a row is equally far on.
+    const Index step = offset(2 * pitch, 0);
     const auto move_sites = [&](int count, bool ten) {
-      for (int site = 0; site < length; ++site) {
-        Real* at = data + first[site & 1] + (site >> 1) * (first[2] - first[0]);
-        const auto of_site = [&](int c) -> auto& { return own(site, c, count); };
-        for (int c = 0; c < count; ++c) move(at, c, ten, of_site);
+      for (int row = 0; row < box.extent[across]; ++row) {
+        const Index number = corner + row * row_pitch;
+        const std::array first{offset(number, parity + row),
+                               offset(number + pitch, parity + row + 1)};
+        for (int site = 0; site < box.extent[axis]; ++site) {
+          Real* at = data + first[site & 1] + (site >> 1) * step;
+          const auto of_site = [&](int c) -> auto& { return own(row, site, c, count); };
+          for (int c = 0; c < count; ++c) move(at, c, ten, of_site);
+        }
       }
     };
     // Constants give each case code of its own.
@@ -67,51 +73,70 @@ struct ArraySites {
   }
 };
 
-/// For arrays that kernels can reach. A GPU's item is one real, and a CPU's a stretch of a row of
-/// the storage.
+/// Cuts a box into tiles of whole rows, or of part of a long one, for the host's threads.
+struct Tiles {
+  static constexpr int most_sites = 1024;
+
+  Box box;
+  int axis;
+  int across = axis == 0 ? 1 : 0;
+  int rows = std::max(1, most_sites / box.extent[axis]);
+
+  Box grid() const {
+    Box tiles{{}, box.extent};
+    tiles.extent[axis] = ceil_divide(box.extent[axis], int{most_sites});
+    tiles.extent[across] = ceil_divide(box.extent[across], rows);
+    return tiles;
+  }
+
+  Box operator[](Index number) const {
+    Box tile{grid().point(number)};
+    for (int n = 0; n < max_dimensions; ++n) {
+      const int size = n == axis ? most_sites : n == across ? rows : 1;
+      tile.extent[n] = std::min(size, box.extent[n] - tile.first[n] * size);
+      tile.first[n] = box.first[n] + tile.first[n] * size;
+    }
+    return tile;
+  }
+};
+
+/// For arrays that kernels can reach. A GPU's item is one real, and a CPU's a tile.
 template <class Real, class FieldReal>
 struct CopyArray {
   ArraySites<Real> array;
   FieldData<FieldReal> field;
 
-  LATKE_INLINE Coordinates global(Coordinates x) const {
+  LATKE_INLINE Coordinates in_field(Coordinates x) const {
     LATKE_UNROLL
-    for (int axis = 0; axis < max_dimensions; ++axis) x[axis] += array.local.first[axis];
-    return x;
+    for (int axis = 0; axis < max_dimensions; ++axis) x[axis] -= array.local.first[axis];
+    return field.layout.order.to_places(x);
   }
 
 #if LATKE_GPU
   Index items() const { return array.local.volume() * array.reals; }
 
   LATKE_INLINE void operator()(Index item) const {
-    const Coordinates x = Box{{}, array.local.extent}.point(item / array.reals);
-    FieldReal* site = field.at_site(x);
-    array.move(array.data + array.offset(global(x)), static_cast<int>(item % array.reals),
-               array.ten_reals, [&](int c) -> FieldReal& { return site[field.offset(c)]; });
+    const Index number = item / array.reals;
+    const Coordinates x = array.local.point(number);
+    FieldReal* site = field.at_stored(in_field(x));
+    array.move(array.data + array.offset(number, array.parity_of(x)),
+               static_cast<int>(item % array.reals), array.ten_reals,
+               [&](int c) -> FieldReal& { return site[field.offset(c)]; });
   }
 #else
-  static constexpr int stretch = 1024;
+  Tiles tiles{array.local, field.layout.order.axis_at(0)};
 
-  int row_axis() const { return field.layout.order.axis_at(0); }
-
-  Box stretches() const {
-    Box box{{}, array.local.extent};
-    box.extent[row_axis()] = ceil_divide(box.extent[row_axis()], stretch);
-    return box;
-  }
-
-  Index items() const { return stretches().volume(); }
+  Index items() const { return tiles.grid().volume(); }
 
   void operator()(Index item) const {
-    const int axis = row_axis();
-    Coordinates x = field.layout.order.point_by_rows(stretches(), item);
-    x[axis] *= stretch;
-    const Index slot = field.layout.slot(field.layout.order.to_places(x));
-    array.move_row(global(x), axis, std::min(stretch, array.local.extent[axis] - x[axis]),
-                   [&](int site, int c, int reals) -> FieldReal& {
-                     return field.data[slot_offset<FieldReal>(slot + site, reals) +
-                                       component_offset<FieldReal>(c, reals)];
-                   });
+    const Box tile = tiles[item];
+    const Index corner = field.layout.slot(in_field(tile.first));
+    const Index pitch = field.layout.stride[field.layout.order.place_of(tiles.across)];
+    array.move_rows(tile, tiles.axis, tiles.across,
+                    [&](int row, int site, int c, int reals) -> FieldReal& {
+                      return field.data[slot_offset<FieldReal>(corner + row * pitch + site, reals) +
+                                        component_offset<FieldReal>(c, reals)];
+                    });
   }
 #endif
 };
@@ -120,16 +145,18 @@ struct CopyArray {
 template <class Real>
 void copy_piece(const ArraySites<Real>& array, const Box& piece, void* buffer) {
   using Plain = std::remove_const_t<Real>;
-  const auto copy_row = [&](Index row) {
-    const Index first = row * piece.extent[0];
-    array.move_row(piece.point(first), 0, piece.extent[0],
-                   [&](int site, int c, int reals) -> Plain& {
-                     return static_cast<Plain*>(buffer)[(first + site) * reals + c];
-                   });
+  const Tiles tiles{piece, 0};
+  const auto copy_tile = [&](Index number) {
+    const Box tile = tiles[number];
+    Plain* corner = static_cast<Plain*>(buffer) + piece.number(tile.first) * array.reals;
+    array.move_rows(tile, tiles.axis, tiles.across,
+                    [&](Index row, int site, int c, int reals) -> Plain& {
+                      return corner[(row * piece.extent[0] + site) * reals + c];
+                    });
   };
   using Host = Kokkos::DefaultHostExecutionSpace;
-  Kokkos::parallel_for("latke::io::copy_piece",
-                       Kokkos::RangePolicy<Host>(0, piece.volume() / piece.extent[0]), copy_row);
+  Kokkos::parallel_for("latke::io::copy_piece", Kokkos::RangePolicy<Host>(0, tiles.grid().volume()),
+                       copy_tile);
   Host().fence();
 }
 
@@ -145,9 +172,7 @@ ArraySites<Real> array_sites(Real* data, const AnyField& field, const ArrayLayou
                 " reals of ", sizeof(Real));
   });
   const Box& local = field.geometry().local_box();
-  int first_parity = 0;
-  for (const int x : local.first) first_parity ^= x & 1;
-  const Index even_sites = (local.volume() + 1 - first_parity) / 2;
+  const Index even_sites = (local.volume() + 1 - ArraySites<Real>::parity_of(local.first)) / 2;
   return {data,          static_cast<Index>(bytes / sizeof(Real)),
           local,         layout.order == SiteOrder::even_odd ? even_sites : -1,
           field.reals(), ten_reals};

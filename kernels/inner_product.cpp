@@ -81,49 +81,62 @@ struct SumProducts {
     }
   }
 
-  /// Returns the rest.
-  LATKE_INLINE detail::Items add_batches(detail::Items packs,
-                                         std::array<Accumulator, Outputs>& sums) const {
-    Starts a;
-    Starts b;
-    if constexpr (on_gpu) {
-      for (; packs.first + (batch - 1) * packs.step < packs.end;
-           packs.first += batch * packs.step) {
-        LATKE_UNROLL
-        for (int n = 0; n < batch; ++n) {
-          a[n] = left.data + (packs.first + n * packs.step) * Word;
-          b[n] = right.data + (packs.first + n * packs.step) * Word;
-        }
-        add_batch(sums, a, b, 0, Word, 1);
+#if LATKE_GPU
+  LATKE_INLINE void operator()(int /*group*/, detail::Items packs,
+                               std::array<Accumulator, Outputs>& sums) const {
+    for (; Batched && packs.first + (batch - 1) * packs.step < packs.end;
+         packs.first += batch * packs.step) {
+      Starts a;
+      Starts b;
+      LATKE_UNROLL
+      for (int n = 0; n < batch; ++n) {
+        a[n] = left.data + (packs.first + n * packs.step) * Word;
+        b[n] = right.data + (packs.first + n * packs.step) * Word;
       }
-    } else {
-      // Streams that are whole lines apart reach a ragged pack together.
-      const Index line =
-          left.layout.gapless() && right.layout.gapless() ? 1 : left.layout.line_packs;
-      const Index apart = line * detail::stream_distance((packs.end - packs.first) / line, batch);
-      for (Index pack = packs.first; pack < packs.first + apart;) {
-        for (int n = 0; n < batch; ++n) {
-          a[n] = left.at_pack(pack + n * apart);
-          b[n] = right.at_pack(pack + n * apart);
-        }
-        const bool unbroken = line == 1 && left.layout.line_packs > 1;
-        const Index run =
-            std::min(packs.first + apart - pack, unbroken ? apart : line - pack % line);
-        const int last_sites = left.layout.pack_sites(pack + run - 1);
-        for (Index i = 0; i < run; ++i) {
-          add_batch(sums, a, b, i * left.reals * pack_width<Real>, left.reals,
-                    i + 1 < run ? pack_width<Real> : last_sites);
-        }
-        pack += run;
-      }
-      packs.first += batch * apart;
+      add_batch(sums, a, b, 0, Word, 1);
     }
-    return packs;
+    add_singly(packs, sums);
+  }
+#else
+  LATKE_FLATTEN void operator()(int /*group*/, const detail::Items& packs,
+                                std::array<Accumulator, Outputs>& sums) const {
+    const bool gapless = left.layout.gapless() && right.layout.gapless();
+    const Index line = gapless ? left.layout.pack_box().volume() : left.layout.line_packs;
+    for (Index first = packs.first; first < packs.end;) {
+      // Streams that are whole lines apart reach a ragged pack together. Where too few lines are
+      // left, they share one and stop short of its last pack.
+      const Index in_line = std::min(packs.end - first, line - first % line);
+      Index apart = line * detail::stream_distance((packs.end - first) / line, batch);
+      if (apart == 0) apart = detail::stream_distance(in_line - 1, batch);
+      if (apart == 0) add_singly({first, first + in_line, 1}, sums);
+      add_streams(first, apart, line, sums);
+      first += apart == 0 ? in_line : batch * apart;
+    }
   }
 
-  LATKE_FLATTEN void operator()(int /*group*/, detail::Items packs,
+  /// Each stream ends where the next starts. `line` packs follow one another in memory.
+  LATKE_INLINE void add_streams(Index first, Index apart, Index line,
                                 std::array<Accumulator, Outputs>& sums) const {
-    if constexpr (Batched) packs = add_batches(packs, sums);
+    for (Index pack = first; pack < first + apart;) {
+      Starts a;
+      Starts b;
+      for (int n = 0; n < batch; ++n) {
+        a[n] = left.at_pack(pack + n * apart);
+        b[n] = right.at_pack(pack + n * apart);
+      }
+      const Index run = std::min(first + apart - pack, line - pack % line);
+      const int last_sites = left.layout.pack_sites(pack + run - 1);
+      for (Index i = 0; i < run; ++i) {
+        add_batch(sums, a, b, i * left.reals * pack_width<Real>, left.reals,
+                  i + 1 < run ? pack_width<Real> : last_sites);
+      }
+      pack += run;
+    }
+  }
+#endif
+
+  LATKE_INLINE void add_singly(const detail::Items& packs,
+                               std::array<Accumulator, Outputs>& sums) const {
     constexpr int together = on_gpu && Norm ? 6 : 3;
     for (Index pack = packs.first; pack < packs.end; pack += packs.step) {
       const int sites = left.layout.pack_sites(pack);
@@ -153,10 +166,9 @@ Complex<double> sum_products(const AnyField& left, const AnyField& right) {
   };
   with_real(left, [&]<class Real>(Real) {
     if (narrow) {
-      launch(SumProducts<Real, Word, Outputs, Norm, true>{left.read<Real>(), right.read<Real>()});
+      launch(SumProducts<Real, Word, Outputs, Norm, on_gpu>{left.read<Real>(), right.read<Real>()});
     } else {
-      launch(
-          SumProducts<Real, Word, Outputs, Norm, !on_gpu>{left.read<Real>(), right.read<Real>()});
+      launch(SumProducts<Real, Word, Outputs, Norm, false>{left.read<Real>(), right.read<Real>()});
     }
   });
   const std::array<double, 2> sums = reducer.sums<2>();

@@ -125,8 +125,7 @@ struct Reorder {
 #else
     const int axis = sites.order().axis_at(0);
     const Coordinates x = sites.order().point_by_rows(piece, item * row_sites());
-    Index pitch = sites.reals();
-    for (int faster = 0; faster < axis; ++faster) pitch *= piece.extent[faster];
+    const Index pitch = piece.stride(axis) * sites.reals();
     sites.move_row(x, row_sites(), buffer + piece.number(x) * sites.reals(), pitch);
 #endif
   }

@@ -128,6 +128,8 @@ TYPED_TEST(Reduction, NormsAndInnerProducts) {
   check_products<std::array<TypeParam, 2>>();
   check_products<TypeParam>({16, 7, 9, 9});
   check_products<TypeParam>({3, 7, 9, 9});
+  check_products<TypeParam>({23, 19, 3, 5});
+  check_products<TypeParam>({515, 1, 1, 3});
   check_products<Complex<TypeParam>>({16, 7, 9, 5});
 }
 
