@@ -118,6 +118,14 @@ void require_alike(const AnyField& a, const AnyField& b, const std::string& call
 
 void copy(AnyField& to, const AnyField& from) {
   require_alike(to, from, "copy");
+  if (to.format().real_bytes == from.format().real_bytes &&
+      to.layout().period == from.layout().period) {
+    return with_real(to, [&]<class Real>(Real) {
+      const Index count = to.stored_reals();
+      Kokkos::deep_copy(Exec(), Buffer<Real>(to.write<Real>().data, count),
+                        Buffer<const Real>(from.read<Real>().data, count));
+    });
+  }
   with_real(to, [&]<class To>(To) {
     with_real(from, [&]<class From>(From) {
       copy_sites(to.geometry(), to.write<To>(), from.read<From>());

@@ -40,6 +40,22 @@ TEST(Field, CopiesBetweenPrecisions) {
     on_every_grid(extents, check);
 }
 
+TEST(Field, CopiesWhateverHalosTheTwoHave) {
+  on_every_grid({7, 3, 5}, [](const Geometry& geometry) {
+    for (const int depth : {0, 1, 4}) {
+      auto from = uniform_field<Complex<float>, 3>(geometry, 1);
+      const Numbers expected = gather(from);
+      from.reserve_halo(1);
+      Field<Complex<float>, 3> to(from.lattice());
+      to.reserve_halo(depth);
+      copy(to, from);
+      EXPECT_EQ(gather(to), expected);
+      copy(from, from);
+      EXPECT_EQ(gather(from), expected);
+    }
+  });
+}
+
 TEST(Field, TooLargeForMemoryIsRefused) {
   using Scalars = Field<double, 3>;
   EXPECT_REFUSED(Scalars(Lattice<3>({8192, 8192, 8192})), "memory");
