@@ -20,10 +20,12 @@ if(LATKE_FOUND_BACKEND MATCHES "Cuda|HIP|SYCL")
   set(LATKE_PACK_BYTES 0)
 else()
   list(APPEND LATKE_FLAGS -Wno-psabi)
-  # g++ vectorises a site loop only around inner loops that it has unrolled. These limits reach 32
-  # components, or the 125 offsets of a cube. Without AVX-512 it vectorises arithmetic under a
-  # condition only if that cannot trap, which the other compilers assume anyway.
-  set(LATKE_SITE_LOOP_FLAGS --param=max-completely-peel-times=32
+  # Compilers vectorise a site loop only around inner loops that they have unrolled. These limits
+  # reach 32 components, or the 125 offsets of a cube. Without AVX-512, g++ vectorises arithmetic
+  # under a condition only if that cannot trap, which clang assumes anyway.
+  set(LATKE_CLANG_LOOP_FLAGS "SHELL:-mllvm -unroll-full-max-count=32"
+    "SHELL:-mllvm -unroll-threshold-aggressive=4000")
+  set(LATKE_GCC_LOOP_FLAGS --param=max-completely-peel-times=32
     --param=max-completely-peeled-insns=4000 --param=max-peel-branches=512 -fno-trapping-math)
   if(LATKE_CPU)
     list(APPEND LATKE_FLAGS -march=${LATKE_CPU})

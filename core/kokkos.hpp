@@ -32,6 +32,13 @@
 #define LATKE_INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
+// Inlines the next call. Clang's `flatten` does not reach the calls of what it has inlined.
+#if !LATKE_GPU && defined(__clang__)
+#define LATKE_INLINE_CALL [[clang::always_inline]]
+#else
+#define LATKE_INLINE_CALL
+#endif
+
 // Sets -f options for the next function.
 #if defined(__clang__)
 #define LATKE_GCC_OPTIONS(...)

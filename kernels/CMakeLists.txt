@@ -15,7 +15,8 @@ latke_sources(latke_kernels actions
   gauge/detail/lane_shifts.cpp)
 target_link_libraries(latke_kernels PUBLIC latke::comms PRIVATE Kokkos::kokkoskernels)
 target_compile_options(latke_kernels INTERFACE
-  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:${LATKE_SITE_LOOP_FLAGS}>")
+  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:${LATKE_GCC_LOOP_FLAGS}>"
+  "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:${LATKE_CLANG_LOOP_FLAGS}>")
 if(LATKE_FOUND_BACKEND STREQUAL Cuda)
   target_link_libraries(latke_kernels PRIVATE CUDA::cublas)
   target_compile_definitions(latke_kernels PRIVATE __NV_NO_VECTOR_DEPRECATION_DIAG)

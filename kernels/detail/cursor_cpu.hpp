@@ -95,7 +95,12 @@ class Neighbours {
   }
 
   LATKE_INLINE const Real* find(OffsetKey key, bool beyond) const {
-    return NeighbourCache::neighbours(cache_, data_, layout_, reals(), key, beyond);
+    const Real* found = NeighbourCache::neighbours(cache_, data_, layout_, reals(), key, beyond);
+#ifdef __clang__
+    // A use keeps the call from sinking into a branch, from where it could not leave the loop.
+    __builtin_assume(found != nullptr);
+#endif
+    return found;
   }
 
   const Real* data_;

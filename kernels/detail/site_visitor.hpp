@@ -70,11 +70,11 @@ struct SiteVisitor<N, Function, std::index_sequence<I...>, Bound...> {
   LATKE_INLINE Outputs<N> call_on(Values& values, Bound::Value... own) const {
     Outputs<N> out{};
     if constexpr (N == 0) {
-      function(static_cast<Bound::Parameter>(own)...);
+      LATKE_INLINE_CALL function(static_cast<Bound::Parameter>(own)...);
     } else {
       LATKE_UNROLL
       for (std::size_t k = 0; k < N; ++k) out[k] = neutral_outputs[k];
-      function(static_cast<Bound::Parameter>(own)..., out);
+      LATKE_INLINE_CALL function(static_cast<Bound::Parameter>(own)..., out);
     }
     ((entry<I>(values) = own), ...);
     return out;
