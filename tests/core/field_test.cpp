@@ -84,7 +84,8 @@ TEST(Random, EachSiteHasTheStreamOfItsGlobalNumber) {
   for (const Extents& extents : {Extents{5, 3, 2, 3, 4}, Extents{2, 37, 31}, Extents{2051, 3}}) {
     Numbers normal;
     Numbers uniform;
-    for (Index site = 0; site < alone(extents).volume(); ++site) {
+    const Index volume = alone(extents).volume();
+    for (Index site = 0; site < volume; ++site) {
       RandomStream stream(key, site);
       const std::array<double, 2> first = stream.gaussian_pair();
       normal.insert(normal.end(), {first[0], first[1], stream.gaussian_pair()[0]});
