@@ -111,10 +111,7 @@ struct FieldData {
   Layout layout;
 
   LATKE_INLINE Real* at_slot(Index slot) const { return data + slot_offset<Real>(slot, reals); }
-  /// `x` is local, and in the lattice's order.
-  LATKE_INLINE Real* at_site(const Coordinates& x) const {
-    return at_stored(layout.order.to_places(x));
-  }
+  /// `x` is local, and in the order of storage.
   LATKE_INLINE Real* at_stored(const Coordinates& x) const { return at_slot(layout.slot(x)); }
   LATKE_INLINE Real* at_pack(Index pack) const { return at_slot(layout.pack_slot(pack)); }
   LATKE_INLINE int offset(int component) const { return component_offset<Real>(component, reals); }
